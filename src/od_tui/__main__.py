@@ -1,0 +1,3 @@
+from od_tui.cli.main import main
+
+raise SystemExit(main())

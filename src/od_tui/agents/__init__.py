@@ -1,0 +1,1 @@
+"""One `Agent` protocol, and an adapter for each wire format."""

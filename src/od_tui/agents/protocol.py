@@ -1,0 +1,240 @@
+"""The contract between the engine and an agent: a prompt goes in, events come out."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Protocol, TypeAlias
+
+from od_tui.core.fields import Value
+from od_tui.core.mcp import McpServer
+from od_tui.core.usage import Usage
+
+
+@dataclass(frozen=True)
+class Text:
+    delta: str
+    parent_id: str | None = None  # the tool call that started the sub-agent who speaks
+
+
+@dataclass(frozen=True)
+class Thinking:
+    delta: str
+    parent_id: str | None = None
+
+
+@dataclass(frozen=True)
+class MessageEnded:
+    """The text that follows starts a new message."""
+
+
+@dataclass(frozen=True)
+class TextDiscarded:
+    """The message so far was abandoned, and the agent will say it again."""
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """A later call with the same id replaces this one. A shell command has `command` set."""
+
+    id: str
+    name: str
+    input: Any  # verbatim
+    parent_id: str | None = None
+    command: str | None = None
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    id: str
+    content: str
+    is_error: bool = False
+    exit_code: int | None = None
+
+
+@dataclass(frozen=True)
+class Todo:
+    content: str
+    status: Literal["pending", "in_progress", "completed"] = "pending"
+
+
+@dataclass(frozen=True)
+class Todos:
+    """The whole list. An adapter sends this in place of the tool call that carried it."""
+
+    items: tuple[Todo, ...]
+
+
+@dataclass(frozen=True)
+class Spent:
+    """What was used since the last `Spent`, never a running total."""
+
+    usage: Usage
+
+
+@dataclass(frozen=True)
+class ThreadStarted:
+    id: str
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something the agent's program says about itself, such as that it is reconnecting."""
+
+    message: str
+
+
+AgentEvent: TypeAlias = (
+    Text
+    | Thinking
+    | MessageEnded
+    | TextDiscarded
+    | ToolCall
+    | ToolResult
+    | Todos
+    | Spent
+    | ThreadStarted
+    | Notice
+)
+
+
+@dataclass(frozen=True)
+class AgentContext:
+    """What holds for every turn of a run."""
+
+    workspace: Path
+    state_folder: Path  # private to the session and outside its workspace; may not exist yet
+    environment: Mapping[str, str]  # complete: start programs with this and nothing more
+    model: str | None = None
+    grants: frozenset[str] = frozenset()
+    mcp_servers: tuple[McpServer, ...] = ()  # the granted ones
+
+
+@dataclass(frozen=True)
+class Task:
+    """The facts behind a prompt, for an agent that has no model to read it."""
+
+    title: str = ""
+    brief: str = ""
+    inputs: Mapping[str, Value] = field(default_factory=dict)
+    labels: Mapping[str, str] = field(default_factory=dict)  # of the inputs
+    assets: tuple[str, ...] = ()  # files, relative to the workspace
+    example: str | None = None  # relative to the workspace
+    design_colours: tuple[str, ...] = ()
+    stage_id: str | None = None
+    atoms: tuple[str, ...] = ()
+    iteration: int = 0
+    wanted_signals: tuple[str, ...] = ()
+    score_scale: int = 5
+    is_last_stage: bool = True
+    message: str | None = None  # a follow-up or an answer, where this turn carries one
+
+
+@dataclass(frozen=True)
+class Turn:
+    prompt: str
+    thread_id: str | None = None
+    # JSON that the engine keeps with the thread, for an adapter's running totals. Change it in place.
+    memory: dict[str, Any] = field(default_factory=dict)
+    task: Task = Task()
+
+    def environment(self, context: AgentContext) -> dict[str, str]:
+        """The environment of a program that is started for this turn alone."""
+        stage = {"OD_STAGE_ID": self.task.stage_id or "", "OD_STAGE_ITERATION": str(self.task.iteration)}
+        return {**context.environment, **stage}
+
+
+class Job(Protocol):
+    """A command that the engine runs and the jobs panel shows."""
+
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def output(self) -> str: ...
+
+    @property
+    def exit_code(self) -> int | None:
+        """None while it runs."""
+
+    async def wait(self) -> int: ...
+
+    async def kill(self, reason: str) -> None: ...
+
+
+class Host(Protocol):
+    """What the engine offers to an agent during a turn."""
+
+    def emit(self, event: AgentEvent) -> None: ...
+
+    def started_process(self, pid: int) -> None:
+        """Note a child process, so that it can be ended even if the worker is killed."""
+
+    async def ask_permission(self, title: str, detail: str) -> bool:
+        """Put a request to the user. An unattended run says no."""
+
+    async def start_job(self, command: str) -> Job:
+        """Run a shell command in the workspace. It ends with the run at the latest."""
+
+    def tokens_left(self) -> int | None:
+        """Of the run's budget, or None without one."""
+
+
+class AgentFailure(Exception):
+    """A turn failed. The message and the detail are already redacted and bounded.
+
+    Codes: AGENT_UNAVAILABLE, AGENT_AUTH_REQUIRED, BAD_REQUEST, RATE_LIMITED, UPSTREAM_UNAVAILABLE,
+    STREAM_INTERRUPTED, TOOL_LOOP, BUDGET_EXCEEDED, THREAD_GONE and AGENT_EXECUTION_FAILED.
+    On THREAD_GONE the engine starts a new thread with the full context.
+    """
+
+    def __init__(
+        self,
+        code: str,
+        message: str,
+        *,
+        phase: Literal["launch", "stream"] = "stream",
+        retryable: bool = False,
+        retried_by_agent: bool = False,  # the engine then adds no retries of its own
+        retry_after: float | None = None,  # seconds
+        system_code: str | None = None,  # such as ENOENT
+        detail: str = "",  # the useful end of stderr
+    ) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.phase = phase
+        self.retryable = retryable
+        self.retried_by_agent = retried_by_agent
+        self.retry_after = retry_after
+        self.system_code = system_code
+        self.detail = detail
+
+
+class Agent(Protocol):
+    async def run_turn(self, turn: Turn, host: Host) -> None:
+        """Return when the agent has finished, or raise `AgentFailure`.
+
+        When the task is cancelled, stop the agent's work and its processes before re-raising.
+        """
+
+    async def close(self) -> None:
+        """End whatever was kept alive between turns."""
+
+
+@dataclass(frozen=True)
+class AgentInfo:
+    """An agent as a list shows it."""
+
+    id: str
+    name: str
+    protocol: str
+    available: bool
+    confinement: str = ""  # one plain sentence on what it can touch
+    version: str = ""
+    path: str = ""
+    models: tuple[str, ...] = ()
+    problem: str = ""  # why it is not available, and the remedy
+    tried: tuple[str, ...] = ()  # each place that was looked at, with what was found
+    is_default: bool = False

@@ -1,0 +1,1 @@
+"""What a front may ask for, met locally or by a remote daemon."""

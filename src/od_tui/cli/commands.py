@@ -1,0 +1,77 @@
+"""Every verb, declared once for the parser, the help, the manual's check and shell completion."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Command(NamedTuple):
+    """In `module`, `function(options)` does the work and `function_arguments(parser)` adds its options."""
+
+    name: str
+    module: str
+    function: str
+    help: str
+
+
+APP = Command(
+    "", "app", "open_app", "The terminal home for Open Design plugins. With no command, opens the app."
+)
+
+COMMANDS = (
+    Command("demo", "demo", "demo", "Show the product with no network, key or agent, or play a replay file"),
+    Command("plugin list", "plugin_browse", "list_plugins", "List the plugins"),
+    Command("plugin search", "plugin_browse", "search", "Find plugins by id, title, tag or description"),
+    Command("plugin info", "plugin_browse", "info", "Show one plugin"),
+    Command("plugin validate", "plugin_validate", "validate", "Report the faults of plugin folders"),
+    Command("plugin apply", "plugin_run", "apply", "Check inputs, and show the brief and the stages"),
+    Command("plugin prompt", "plugin_run", "prompt", "Show what each stage would send to the agent"),
+    Command("plugin run", "plugin_run", "run", "Start a run"),
+    Command("plugin trust", "plugin_trust", "trust", "Show, store or revoke a plugin's grants"),
+    Command("plugin new", "plugin_author", "new", "Make a plugin to start from"),
+    Command("plugin eval", "plugin_author", "evaluate", "Run a plugin's evals"),
+    Command(
+        "plugin install", "plugin_install", "install", "Install from a folder, GitHub, a URL or a marketplace"
+    ),
+    Command("plugin upgrade", "plugin_install", "upgrade", "Install a plugin again from where it came"),
+    Command("plugin uninstall", "plugin_install", "uninstall", "Remove an installed plugin"),
+    Command("plugin pack", "plugin_share", "pack", "Make a reproducible archive"),
+    Command("plugin publish", "plugin_share", "publish", "Create a GitHub repository for a plugin"),
+    Command(
+        "plugin contribute", "plugin_share", "contribute", "Offer a plugin to Open Design in a pull request"
+    ),
+    Command(
+        "project create", "plugin_run", "create_project", "Make a session and pin a plugin, without a run"
+    ),
+    Command("run list", "run", "list_runs", "List runs"),
+    Command("run watch", "run", "watch", "Follow a run from its first event to its end"),
+    Command("run cancel", "run", "cancel", "Stop a run"),
+    Command("run answer", "run", "answer", "Answer the question that a run waits on"),
+    Command("run resume", "run", "resume", "Go on from the stage that a run stopped in"),
+    Command("run prompt", "run", "prompt", "Show what a run did send to the agent"),
+    Command("run rate", "run", "rate", "Rate a run up or down"),
+    Command("session list", "session", "list_sessions", "List or search sessions"),
+    Command("session show", "session", "show", "Show a session and its conversation"),
+    Command("session rename", "session", "rename", "Give a session another title"),
+    Command("session delete", "session", "delete", "Stop and delete a session"),
+    Command("session restore", "session", "restore", "Bring back a deleted session"),
+    Command("session send", "session", "send", "Send a follow-up message"),
+    Command("session rerun", "session", "rerun", "Run the same inputs again, as a new session"),
+    Command(
+        "session compare", "session_compare", "compare", "Compare two sessions' prompts, signals and files"
+    ),
+    Command("session export", "session_export", "export", "Write a session as a replay, Markdown or HTML"),
+    Command("preset list", "preset", "list_presets", "List saved forms"),
+    Command("preset save", "preset", "save", "Save a filled form under a name"),
+    Command("preset run", "preset", "run", "Run a saved form, unattended"),
+    Command("preset remove", "preset", "remove", "Forget a saved form"),
+    Command("marketplace add", "marketplace", "add", "Add a catalogue of plugins"),
+    Command("marketplace list", "marketplace", "list_marketplaces", "List the catalogues"),
+    Command("marketplace remove", "marketplace", "remove", "Forget a catalogue"),
+    Command("marketplace search", "marketplace", "search", "Find plugins in the catalogues"),
+    Command("serve", "serve", "serve", "Offer the engine over Open Design's HTTP API"),
+    Command("doctor", "doctor", "doctor", "Check agents, folders, store and terminal"),
+    Command("completion", "completion", "completion", "Print the completion script for bash, zsh or fish"),
+)
+
+GROUPS = frozenset(command.name.split()[0] for command in COMMANDS if " " in command.name)

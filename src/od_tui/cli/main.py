@@ -1,0 +1,79 @@
+"""Parse the command line, hand over to one verb, and turn errors into exit codes."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from od_tui import __version__
+from od_tui.cli.commands import APP, COMMANDS, GROUPS, Command
+from od_tui.cli.output import print_error
+from od_tui.core.errors import EXIT_CODES, EXIT_FAILED, OdError, describe_os_error
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise OdError("bad-usage", f"{message} (see '{self.prog} --help')")
+
+
+def build_parser(command: Command) -> Parser:
+    """Only the chosen verb's module is imported, which keeps every start quick."""
+    parser = Parser(prog=f"od-tui {command.name}".strip(), description=command.help, allow_abbrev=False)
+    module = importlib.import_module(f"od_tui.cli.{command.module}")
+    getattr(module, f"{command.function}_arguments")(parser)
+    parser.set_defaults(handler=getattr(module, command.function))
+    if command is APP:
+        parser.add_argument("--version", action="version", version=f"od-tui {__version__}")
+        parser.formatter_class = argparse.RawDescriptionHelpFormatter
+        parser.epilog = list_commands(COMMANDS)
+    return parser
+
+
+def list_commands(commands: Sequence[Command]) -> str:
+    return "commands:\n" + "\n".join(f"  {command.name:<20}{command.help}" for command in commands)
+
+
+def dispatch(arguments: Sequence[str]) -> int:
+    for command in COMMANDS:
+        words = command.name.split()
+        if list(arguments[: len(words)]) == words:
+            return run_command(command, arguments[len(words) :])
+    if not arguments or arguments[0] not in GROUPS:
+        return run_command(APP, arguments)
+    group, *rest = arguments
+    members = [command for command in COMMANDS if command.name.startswith(f"{group} ")]
+    if rest and rest[0] in ("-h", "--help"):
+        print(f"usage: od-tui {group} VERB ...\n\n{list_commands(members)}")
+        return 0
+    problem = f"has no verb {rest[0]!r}" if rest else "needs a verb"
+    verbs = ", ".join(command.name.split()[1] for command in members)
+    raise OdError("bad-usage", f"'od-tui {group}' {problem}. Choose from: {verbs}")
+
+
+def run_command(command: Command, arguments: Sequence[str]) -> int:
+    options = build_parser(command).parse_intermixed_args(arguments)
+    code: int = options.handler(options) or 0
+    sys.stdout.flush()
+    return code
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        return dispatch(arguments)
+    except OdError as error:
+        print_error(error, as_json="--json" in arguments)
+        return error.exit_code
+    except KeyboardInterrupt:
+        return EXIT_CODES["canceled"]
+    except BrokenPipeError:
+        # The reader, such as `head`, has what it wanted. Keep Python from flushing into the closed pipe.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        print_error(OdError("system-error", describe_os_error(error)), as_json="--json" in arguments)
+        return EXIT_FAILED

@@ -1,0 +1,185 @@
+"""The options that several verbs share, and the backend and request that they describe."""
+
+from __future__ import annotations
+
+import os
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from od_tui.cli.output import warn
+from od_tui.core.errors import OdError
+
+if TYPE_CHECKING:
+    from od_tui.backends.protocol import Backend
+    from od_tui.core.home import Home
+    from od_tui.core.settings import Settings
+    from od_tui.sessions.records import RunRequest
+
+
+def add_json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON, and errors as JSON on stderr")
+
+
+def add_plugin_folders(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--plugins",
+        action="append",
+        default=[],
+        metavar="FOLDER",
+        help="look for plugins here too (repeatable)",
+    )
+
+
+def add_daemon(parser: ArgumentParser) -> None:
+    parser.add_argument("--daemon", metavar="URL", help="use this Open Design daemon (or set OD_DAEMON_URL)")
+
+
+def add_common(parser: ArgumentParser) -> None:
+    add_plugin_folders(parser)
+    add_daemon(parser)
+    add_json(parser)
+
+
+def add_agent(parser: ArgumentParser) -> None:
+    parser.add_argument("--agent", metavar="ID", help="the agent to use; 'od-tui doctor' lists them")
+    parser.add_argument("--model", help="the model to ask the agent for")
+    parser.add_argument(
+        "--max-tokens", type=positive_number, metavar="N", help="end the run past this budget"
+    )
+
+
+def add_grants(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--grant-caps", action="append", default=[], metavar="A,B", help="grant capabilities for this run"
+    )
+
+
+def add_request(parser: ArgumentParser) -> None:
+    """The fields of the form."""
+    parser.add_argument(
+        "--input", action="append", default=[], metavar="KEY=VALUE", help="one input (repeatable)"
+    )
+    parser.add_argument("--inputs", metavar="JSON", help="inputs as a JSON object, or @FILE that holds one")
+    parser.add_argument(
+        "--message", default="", metavar="TEXT", help="a free-text request, added to the brief"
+    )
+    parser.add_argument("--design-system", metavar="ID", help="an installed design system to follow")
+    parser.add_argument(
+        "--skip-stage",
+        action="append",
+        default=[],
+        metavar="ID",
+        help="leave out an added stage (repeatable)",
+    )
+    parser.add_argument("--workdir", metavar="FOLDER", help="work in this folder, not in a fresh workspace")
+    add_agent(parser)
+    add_grants(parser)
+
+
+def positive_number(text: str) -> int:
+    from od_tui.core.values import parse_number
+
+    try:
+        number = parse_number(text)
+    except ValueError as error:
+        raise ArgumentTypeError(str(error)) from error
+    if number < 1 or number != int(number):
+        raise ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(number)
+
+
+def split_commas(values: list[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(part.strip() for value in values for part in value.split(",") if part.strip()))
+
+
+def read_request(options: Namespace, plugin: str | None) -> RunRequest:
+    from od_tui.sessions.records import RunRequest
+
+    return RunRequest(
+        plugin=plugin,
+        inputs=_read_inputs(options),
+        message=options.message,
+        agent=options.agent,
+        model=options.model,
+        grants=split_commas(options.grant_caps),
+        skipped_stages=split_commas(options.skip_stage),
+        design_system=options.design_system,
+        max_tokens=options.max_tokens,
+        workdir=options.workdir and os.path.abspath(os.path.expanduser(options.workdir)),
+    )
+
+
+def read_json_option(flag: str, text: str) -> Any:
+    """JSON given in place, or as @FILE."""
+    from od_tui.core.files import decode_text
+    from od_tui.core.loose_json import loads
+
+    if text.startswith("@"):
+        try:
+            text = decode_text(Path(text[1:]).expanduser().read_bytes())
+        except OSError as error:
+            raise OdError("bad-usage", f"{flag}: cannot read {text[1:]}: {error.strerror}") from error
+    try:
+        return loads(text)
+    except ValueError as error:
+        raise OdError("bad-usage", f"{flag} is not JSON: {error}") from error
+
+
+def _read_inputs(options: Namespace) -> dict[str, Any]:
+    inputs = read_json_option("--inputs", options.inputs) if options.inputs else {}
+    if not isinstance(inputs, dict):
+        raise OdError("bad-usage", '--inputs must be a JSON object, such as {"topic": "tides"}')
+    for pair in options.input:
+        name, equals, value = pair.partition("=")
+        if not equals or not name.strip():
+            raise OdError("bad-usage", f"--input takes KEY=VALUE, not {pair!r}")
+        inputs[name.strip()] = value
+    return inputs
+
+
+def read_environment() -> tuple[Home, Settings]:
+    from od_tui.core.config import load_settings
+    from od_tui.core.home import Home
+
+    home = Home.from_environment()
+    return home, load_settings(home, warn=warn)
+
+
+def plugin_folders(options: Namespace) -> list[Path]:
+    folders = []
+    for name in [*getattr(options, "folders", []), *getattr(options, "plugins", [])]:
+        folder = Path(name).expanduser().absolute()
+        if not folder.is_dir():
+            raise OdError("bad-usage", f"{name!r} is not a folder or a command (see 'od-tui --help')")
+        folders.append(folder)
+    return folders
+
+
+def daemon_url(options: Namespace) -> str | None:
+    """None for a verb that has no `--daemon`, whatever the environment says."""
+    return (options.daemon or os.environ.get("OD_DAEMON_URL") or None) if "daemon" in options else None
+
+
+def make_backend(options: Namespace, home: Home, settings: Settings) -> Backend:
+    """Quick: nothing is opened or scanned until it is asked for."""
+    if url := daemon_url(options):
+        from od_tui.backends.daemon import DaemonBackend
+
+        return DaemonBackend(url, os.environ.get("OD_API_TOKEN"), home, settings, plugin_folders(options))
+    from od_tui.backends.local import LocalBackend
+
+    return LocalBackend(home, settings, plugin_folders(options))
+
+
+@contextmanager
+def open_backend(options: Namespace) -> Iterator[Backend]:
+    backend = make_backend(options, *read_environment())
+    try:
+        yield backend
+    finally:
+        for notice in backend.notices():
+            warn(notice)
+        backend.close()

@@ -1,0 +1,69 @@
+"""Print for a person or for a script. Outside text never reaches the terminal raw."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import Any, TextIO
+
+from od_tui.core.errors import OdError
+from od_tui.core.text import clean, one_line
+
+# JSON leaves these unescaped, and a terminal would act on them or fail to encode them.
+_RAW_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def say(text: str = "", *, file: TextIO | None = None, end: str = "\n") -> None:
+    stream = file or sys.stdout
+    encoding = stream.encoding or "utf-8"
+    print(clean(text).encode(encoding, "replace").decode(encoding), file=stream, end=end, flush=True)
+
+
+def warn(text: str) -> None:
+    say(f"od-tui: {text}", file=sys.stderr)
+
+
+def print_json(value: Any, *, compact: bool = False, file: TextIO | None = None) -> None:
+    stream = file or sys.stdout
+    readable = not compact and stream.isatty()
+    text = json.dumps(
+        value,
+        ensure_ascii=not (stream.encoding or "").lower().startswith("utf"),
+        indent=2 if readable else None,
+        separators=None if readable else (",", ":"),
+    )
+    print(_RAW_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text), file=stream, flush=True)
+
+
+def print_error(error: OdError, *, as_json: bool) -> None:
+    if as_json:
+        print_json(error.to_json(), file=sys.stderr)
+    else:
+        warn(error.message)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    table = [list(header), *([one_line(cell) for cell in row] for row in rows)]
+    widths = [max(_width(row[column]) for row in table) for column in range(len(header))]
+    lines = (
+        "  ".join(cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True))
+        for row in table
+    )
+    say("\n".join(line.rstrip() for line in lines))
+
+
+def confirm(question: str) -> bool:
+    """Ask on the terminal. Without one, only `--yes` can agree."""
+    if not sys.stdin.isatty():
+        raise OdError("bad-usage", f"{question} There is no terminal to ask on: add --yes to agree.")
+    say(f"{question} [y/N] ", file=sys.stderr, end="")
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)

@@ -1,0 +1,56 @@
+"""The one error type that reaches a user, and the exit code of each kind."""
+
+from __future__ import annotations
+
+from typing import Any
+
+EXIT_FAILED = 1
+
+# Codes that are not listed exit with EXIT_FAILED.
+EXIT_CODES = {
+    "bad-usage": 2,
+    "daemon-not-reachable": 64,
+    "plugin-not-found": 65,
+    "capabilities-required": 66,
+    "missing-input": 67,
+    "invalid-input": 67,
+    "session-not-found": 68,
+    "run-not-found": 69,
+    "agent-unavailable": 70,
+    "agent-auth-required": 70,
+    "awaiting-input": 73,
+    "canceled": 130,
+}
+
+
+class OdError(Exception):
+    """A failure with a stable kebab-case code and a message that says how to mend it.
+
+    For `missing-input` and `invalid-input`, `data["fields"]` maps each input's name to its problem.
+    """
+
+    def __init__(self, code: str, message: str, data: dict[str, Any] | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.data = data or {}
+
+    @property
+    def exit_code(self) -> int:
+        return EXIT_CODES.get(self.code, EXIT_FAILED)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"error": {"code": self.code, "message": self.message, "data": self.data}}
+
+
+def missing_extra(extra: str, purpose: str) -> OdError:
+    return OdError(
+        "missing-extra",
+        f"{purpose} needs the '{extra}' extra. In od-tui's source folder, run: pip install '.[{extra}]'",
+        {"extra": extra},
+    )
+
+
+def describe_os_error(error: OSError) -> str:
+    cause = error.strerror or str(error)
+    return f"{error.filename}: {cause}" if error.filename else cause

@@ -1,0 +1,1 @@
+"""The worker: compose prompts, run stages, collect signals, ask questions and enforce limits."""

@@ -1,0 +1,1 @@
+"""Folder in, `Plugin` out: parse, lint, index, search, watch, install and share."""

@@ -1,0 +1,136 @@
+"""A plugin as plain data, with its text already in the user's language."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+from od_tui.core.fields import Field
+from od_tui.core.mcp import McpServer
+
+# named: on the command line. project: merely found under the current directory. user: in the home directory.
+Source: TypeAlias = Literal["named", "settings", "project", "installed", "user", "bundled", "daemon"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """An error stops the plugin from running; all else is a warning."""
+
+    severity: Literal["error", "warning"]
+    code: str
+    message: str
+    file: str = ""  # relative to the plugin's folder
+    line: int = 1
+    column: int = 1
+    suggestion: str = ""
+
+
+@dataclass(frozen=True)
+class Stage:
+    id: str
+    atoms: tuple[str, ...] = ()
+    repeat: bool = False
+    until: str | None = None
+    on_failure: Literal["abort", "skip", "retry"] = "abort"
+    added: bool = False  # the plugin did not declare it, so the user may switch it off
+
+
+@dataclass(frozen=True)
+class Surface:
+    """A question that the manifest asks."""
+
+    id: str
+    kind: str  # form, choice, confirmation or oauth-prompt
+    persist: str = "run"  # run, conversation or project
+    stage_id: str | None = None
+    atom: str | None = None
+    prompt: str = ""
+    schema: Mapping[str, Any] | None = None
+    default: Any = None
+    timeout_ms: int | None = None
+    on_timeout: str = "abort"  # abort, default or skip
+
+
+@dataclass(frozen=True)
+class Capability:
+    """One line of the trust checklist."""
+
+    name: str
+    explanation: str
+    elevated: bool = False
+    granted: bool = False
+    command: str = ""  # exactly what an MCP server would run or reach
+
+
+@dataclass(frozen=True)
+class Document:
+    """Text that goes into the prompt."""
+
+    kind: Literal["skill", "design-system", "craft", "atom"]
+    name: str
+    source: str  # the file it came from, for a person
+    text: str
+
+
+@dataclass(frozen=True)
+class PluginSummary:
+    """What a list needs, small enough to index by the thousand."""
+
+    id: str
+    title: str
+    version: str = ""
+    description: str = ""
+    path: str = ""
+    source: Source = "named"
+    kind: str = "skill"
+    mode: str = ""
+    tags: tuple[str, ...] = ()
+    stage_ids: tuple[str, ...] = ()
+    errors: int = 0
+    warnings: int = 0
+    unmet_needs: tuple[str, ...] = ()  # such as "an image provider" or "the github connector"
+    hidden: bool = False
+    is_design_system: bool = False
+    search_text: str = ""  # the title and description in the default language, where they differ
+    digest: str = ""  # changes whenever a file that the plugin is read from does
+
+
+@dataclass(frozen=True)
+class Plugin:
+    summary: PluginSummary
+    manifest: Mapping[str, Any] = field(default_factory=dict)  # made up from SKILL.md where there is none
+    task_kind: str = "new-generation"
+    query: str = ""  # the brief, with its {{placeholders}}
+    inputs: tuple[Field, ...] = ()
+    stages: tuple[Stage, ...] = ()  # the ones that will run
+    surfaces: tuple[Surface, ...] = ()
+    capabilities: tuple[str, ...] = ()  # all that it needs, declared or implied
+    mcp_servers: tuple[McpServer, ...] = ()
+    skill: str = ""  # the body of SKILL.md
+    assets: tuple[str, ...] = ()  # files or folders, relative to the plugin's folder
+    example: str | None = None  # preview.entry, where that file exists
+    design_system: str | None = None
+    picks_design_system: bool = False
+    colours: tuple[str, ...] = ()  # of a design system, as "#rrggbb"
+    findings: tuple[Finding, ...] = ()
+    is_last_good: bool = False  # the folder is broken now: this is the version before, with today's findings
+
+    @property
+    def id(self) -> str:
+        return self.summary.id
+
+    @property
+    def title(self) -> str:
+        return self.summary.title
+
+
+@dataclass(frozen=True)
+class CatalogChange:
+    """The plugins after something changed on disk."""
+
+    plugins: tuple[PluginSummary, ...]
+    changed: tuple[str, ...] = ()  # ids that were added or edited
+    removed: tuple[str, ...] = ()
+    watched_folders: int = 0
+    notice: str = ""  # such as that watching fell back to polling

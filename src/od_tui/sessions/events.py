@@ -1,0 +1,183 @@
+"""The events of a run, as they are stored, printed and served.
+
+Names and fields follow Open Design's, so one fold reads both its streams and ours. Every event
+that we write also has `at`, in epoch milliseconds. Readers ignore what they do not know.
+"""
+
+from __future__ import annotations
+
+from typing import Any, Literal, NamedTuple, NotRequired, TypeAlias, TypedDict
+
+
+class Event(NamedTuple):
+    """Ids rise within a run. Merged deltas keep the id of the last, and name the first in `firstId`."""
+
+    id: int
+    event: str
+    data: dict[str, Any]
+
+
+Origin: TypeAlias = Literal["counted", "measured", "answered", "agent"]
+Outcome: TypeAlias = Literal["passed", "limit", "skipped", "ended_by_user"]
+EndStatus: TypeAlias = Literal["succeeded", "failed", "canceled"]
+EndReason: TypeAlias = Literal[
+    "model_stop", "budget_exceeded", "canceled", "error", "interrupted", "declined"
+]
+
+
+class SignalData(TypedDict):
+    value: float | bool | None  # None: not known
+    origin: Origin
+    detail: NotRequired[str]
+
+
+class StageStarted(TypedDict):
+    """`pipeline_stage_started`, once an attempt."""
+
+    runId: str
+    snapshotId: str | None
+    stageId: str
+    iteration: int
+    startedAt: int
+
+
+class StageCompleted(TypedDict):
+    """`pipeline_stage_completed`, once an attempt. `outcome` is None where another attempt follows."""
+
+    runId: str
+    snapshotId: str | None
+    stageId: str
+    iteration: int
+    completedAt: int
+    converged: bool
+    outcome: Outcome | None
+    signals: dict[str, SignalData]
+    checkpoint: int | None
+
+
+class StageFailed(TypedDict):
+    """`pipeline_stage_failed`."""
+
+    runId: str
+    snapshotId: str | None
+    stageId: str
+    iteration: int
+    message: str
+
+
+class Start(TypedDict):
+    """`start`, once a run, when the agent is first given work."""
+
+    runId: str
+    agentId: str
+    streamFormat: str
+    projectId: str
+    cwd: str
+    model: str | None
+
+
+class AgentData(TypedDict, total=False):
+    """`agent`. The fields that are present depend on `type`:
+
+    text_delta, thinking_delta: delta, parentId. message_end, text_discarded, turn_end: none.
+    tool_use: id, name, input, parentId, command. A todo list is a tool_use named TodoWrite.
+    tool_result: toolUseId, content, isError, exitCode. usage: usage, costUsd. status: label, detail.
+    """
+
+    type: str
+    delta: str
+    parentId: str
+    id: str
+    name: str
+    input: Any
+    command: str
+    toolUseId: str
+    content: str
+    isError: bool
+    exitCode: int
+    usage: dict[str, int]
+    costUsd: float
+    label: str
+    detail: str
+
+
+class QuestionAsked(TypedDict):
+    """`genui_surface_request`. `payload` has id, kind, prompt and, where there is one, schema.
+
+    Besides a manifest's kinds there are question-form (with `form`, the agent's JSON as text),
+    permission (with `detail`) and diff-review.
+    """
+
+    surfaceId: str
+    runId: str
+    payload: dict[str, Any]
+    requestedAt: int
+
+
+class QuestionAnswered(TypedDict):
+    """`genui_surface_response`. A value of None means skipped."""
+
+    surfaceId: str
+    runId: str
+    value: Any
+    respondedBy: Literal["user", "cache", "default", "timeout"]
+    respondedAt: int
+
+
+class JobStarted(TypedDict):
+    """`job_started`."""
+
+    jobId: str
+    command: str
+
+
+class JobOutput(TypedDict):
+    """`job_output`. `truncated` marks the last chunk that is kept."""
+
+    jobId: str
+    chunk: str
+    truncated: NotRequired[bool]
+
+
+class JobEnded(TypedDict):
+    """`job_ended`."""
+
+    jobId: str
+    exitCode: int
+    killReason: str | None
+
+
+class RetryAttempted(TypedDict):
+    """`run_retry_attempted`, before the wait."""
+
+    retry_attempt_index: int
+    retry_max_attempts: int
+    retry_delay_ms: int
+
+
+class ErrorDetail(TypedDict):
+    code: str
+    message: str
+    retryable: bool
+    phase: str
+    systemCode: str | None
+    details: str
+
+
+class ErrorData(TypedDict):
+    """`error`. It is not the end: a retry or the next stage may follow."""
+
+    message: str
+    error: ErrorDetail
+
+
+class End(TypedDict):
+    """`end`, always the last event. An interrupted run is `failed` with the reason `interrupted`."""
+
+    status: EndStatus
+    reason: EndReason
+    code: int
+    usage: dict[str, int | float | None]
+    artifactPaths: list[str]  # every file that the run made or changed
+    artifactCount: int
+    resumable: bool

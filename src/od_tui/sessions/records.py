@@ -1,0 +1,163 @@
+"""What is stored about sessions and runs. Times are epoch milliseconds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+from od_tui.core.fields import Value
+from od_tui.core.usage import Usage
+from od_tui.plugins.model import Document, Plugin, Stage
+
+Status: TypeAlias = Literal[
+    "not_started", "queued", "running", "awaiting_input", "succeeded", "failed", "canceled", "interrupted"
+]
+ACTIVE: frozenset[Status] = frozenset({"queued", "running", "awaiting_input"})
+
+
+@dataclass(frozen=True)
+class RunRequest:
+    """A filled-in form."""
+
+    plugin: str | None = None  # an id or a folder; None uses the session's snapshot
+    inputs: Mapping[str, Any] = field(default_factory=dict)  # typed, or text as a person types it
+    message: str = ""  # the free-text request
+    agent: str | None = None
+    model: str | None = None
+    grants: tuple[str, ...] = ()  # for this run only
+    skipped_stages: tuple[str, ...] = ()
+    design_system: str | None = None
+    max_tokens: int | None = None
+    workdir: str | None = None  # the user's own folder, in place of a fresh workspace
+    session_id: str | None = None  # run in this session, in place of a new one
+    title: str | None = None
+    unattended: bool = False  # never wait for an answer
+    request_id: str | None = None  # a repeat of it returns the same run
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A plugin and its inputs as they were when a run started."""
+
+    id: str
+    plugin: Plugin
+    inputs: Mapping[str, Value] = field(default_factory=dict)
+    brief: str = ""  # the query, filled in
+    stages: tuple[Stage, ...] = ()  # without those the user switched off
+    documents: tuple[Document, ...] = ()
+    grants: tuple[str, ...] = ()
+    files: Mapping[str, str] = field(default_factory=dict)  # workspace path of each asset to its digest
+    example: str | None = None  # the workspace path of the plugin's example
+    design_colours: tuple[str, ...] = ()
+    request: RunRequest = RunRequest()
+    created_at: int = 0
+
+
+@dataclass(frozen=True)
+class Session:
+    id: str
+    title: str
+    plugin_id: str | None = None
+    status: Status = "not_started"  # of its oldest active run, or else its newest
+    created_at: int = 0
+    updated_at: int = 0
+    agent_id: str | None = None
+    snapshot_id: str | None = None
+    workdir: str = ""
+    is_users_folder: bool = False  # od-tui never deletes or rolls back such a workspace
+    deleted_at: int | None = None
+
+
+@dataclass(frozen=True)
+class Run:
+    """A `pipeline` run walks `stages`; a `message` run is one follow-up turn."""
+
+    id: str
+    session_id: str
+    kind: Literal["pipeline", "message"] = "pipeline"
+    status: Status = "queued"
+    message: str = ""  # what the user asked for
+    agent_id: str = ""
+    model: str | None = None
+    plugin_id: str | None = None
+    snapshot_id: str | None = None
+    stages: tuple[Stage, ...] = ()
+    first_stage: int = 0  # the stages before this index were done by an earlier run
+    max_tokens: int | None = None
+    unattended: bool = False
+    created_at: int = 0
+    ended_at: int | None = None
+    reason: str | None = None
+    error: str | None = None
+    error_code: str | None = None
+    usage: Usage = Usage()
+    rating: Literal["up", "down"] | None = None
+    rating_note: str = ""
+
+
+@dataclass(frozen=True)
+class SessionChange:
+    """One entry of the store's change log. `seq` is the same for every reader."""
+
+    seq: int
+    kind: str  # session.created, session.updated, session.deleted, or one that was published
+    subject: str  # the session's id, for those three
+    at: int
+    data: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class PromptSection:
+    title: str
+    source: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """What one turn sends."""
+
+    stage_id: str | None
+    iteration: int
+    sections: tuple[PromptSection, ...]
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(section.text for section in self.sections) + "\n"
+
+
+@dataclass(frozen=True)
+class WorkspaceFile:
+    path: str  # relative, with forward slashes
+    size: int
+    modified_at: int
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """The workspace after one stage attempt or follow-up."""
+
+    id: int
+    run_id: str
+    stage_id: str | None
+    iteration: int
+    created_at: int
+
+
+@dataclass(frozen=True)
+class FileChange:
+    path: str
+    kind: Literal["added", "modified", "deleted"]
+    diff: str = ""  # unified; empty for a binary or very large file
+    lines_added: int = 0
+    lines_removed: int = 0
+
+
+@dataclass(frozen=True)
+class PluginStats:
+    runs: int = 0
+    rated_up: int = 0
+    rated_down: int = 0
+    median_ms: int | None = None  # of the runs that succeeded
+    median_tokens: int | None = None

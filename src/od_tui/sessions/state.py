@@ -1,0 +1,204 @@
+"""A run as plain data for a view to draw. `sessions.fold` builds it; all its text is safe to print."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+from od_tui.core.fields import Field
+from od_tui.core.usage import Usage
+from od_tui.plugins.model import Stage
+from od_tui.sessions.records import Run, Status
+
+# earlier: done by the run that this one resumes. declared: named by a daemon that does not track stages.
+StageStatus: TypeAlias = Literal[
+    "pending",
+    "running",
+    "passed",
+    "limit",
+    "skipped",
+    "ended_by_user",
+    "failed",
+    "stopped",
+    "earlier",
+    "declared",
+]
+
+
+@dataclass(frozen=True)
+class Signal:
+    value: float | bool | None  # None: not known
+    origin: str  # counted, measured, answered or agent
+    detail: str = ""
+
+
+@dataclass
+class StageState:
+    stage: Stage
+    status: StageStatus = "pending"
+    attempts: int = 0  # started so far
+    started_at: int | None = None
+    ended_at: int | None = None
+    usage: Usage = Usage()
+    signals: dict[str, Signal] = field(default_factory=dict)  # after the last finished attempt
+
+
+@dataclass(frozen=True)
+class Question:
+    """Something that the run waits for. Answer it with `sessions.questions.answer_value`."""
+
+    id: str
+    kind: str  # question-form, form, choice, confirmation, permission or diff-review
+    title: str
+    description: str = ""
+    fields: tuple[Field, ...] = ()
+    submit_label: str = ""
+    notice: str = ""  # set where the form could not be read, and `fields` is one reply box
+    deadline: int | None = None
+
+
+@dataclass(frozen=True)
+class Failure:
+    code: str
+    message: str
+    phase: str = ""
+    system_code: str = ""
+    retryable: bool = False
+    details: str = ""
+
+
+@dataclass(frozen=True)
+class Retry:
+    attempt: int
+    of: int
+    due_at: int | None
+
+
+@dataclass(frozen=True)
+class TodoItem:
+    content: str
+    status: str  # pending, in_progress or completed
+
+
+@dataclass
+class JobState:
+    id: str
+    run_id: str
+    command: str
+    owner: Literal["engine", "agent"]  # only the engine's can be killed on their own
+    status: Literal["running", "succeeded", "failed", "killed", "stopped"] = "running"
+    exit_code: int | None = None
+    output: str = ""
+    truncated: bool = False
+    kill_reason: str = ""
+
+
+@dataclass(kw_only=True, slots=True, eq=False)
+class Block:
+    """One piece of the transcript. `revision` rises whenever it changes."""
+
+    revision: int = 0
+    depth: int = 0  # above 0 for a sub-agent's work
+
+
+@dataclass(slots=True, eq=False)
+class UserBlock(Block):
+    text: str
+
+
+@dataclass(slots=True, eq=False)
+class StageBlock(Block):
+    """The start of a stage attempt."""
+
+    stage_id: str
+    iteration: int
+
+
+@dataclass(slots=True, eq=False)
+class VerdictBlock(Block):
+    """The end of an attempt of a stage that has a condition. Without an outcome, another follows."""
+
+    stage_id: str
+    iteration: int
+    outcome: str | None
+    signals: dict[str, Signal]
+
+
+@dataclass(slots=True, eq=False)
+class TextBlock(Block):
+    """Markdown, without signal tags and question forms. It only grows, unless it is discarded whole."""
+
+    text: str
+
+
+@dataclass(slots=True, eq=False)
+class ThinkingBlock(Block):
+    text: str
+
+
+@dataclass(slots=True, eq=False)
+class ToolBlock(Block):
+    """`input` is verbatim, and so the one value here that needs `clean` before it is drawn."""
+
+    id: str
+    name: str
+    input: Any
+    status: Literal["running", "done", "failed", "stopped"] = "running"
+    result: str = ""
+
+
+@dataclass(slots=True, eq=False)
+class JobBlock(Block):
+    job: JobState
+
+
+@dataclass(slots=True, eq=False)
+class QuestionBlock(Block):
+    question: Question
+    answer: str | None = None  # for a person to read; None until there is one
+    answered_by: str = ""
+
+
+@dataclass(slots=True, eq=False)
+class NoticeBlock(Block):
+    text: str
+
+
+@dataclass(slots=True, eq=False)
+class ErrorBlock(Block):
+    failure: Failure
+
+
+@dataclass(slots=True, eq=False)
+class EndBlock(Block):
+    status: Status
+    reason: str
+    files: tuple[str, ...]
+    usage: Usage
+
+
+@dataclass
+class RunState:
+    run: Run
+    status: Status
+    stages: list[StageState] = field(default_factory=list)
+    stages_tracked: bool = True
+    blocks: list[Block] = field(default_factory=list)  # only ever appended to
+    todos: tuple[TodoItem, ...] = ()
+    jobs: dict[str, JobState] = field(default_factory=dict)
+    question: Question | None = None
+    retry: Retry | None = None
+    failure: Failure | None = None  # the last one that nothing has mended
+    usage: Usage = Usage()
+    started_at: int | None = None
+    last_event_at: int | None = None
+    ended_at: int | None = None
+    ended: bool = False
+    reason: str = ""
+    files: tuple[str, ...] = ()
+    resumable: bool = False
+    last_event_id: int = 0
+
+    @property
+    def active_stage(self) -> StageState | None:
+        return next((stage for stage in self.stages if stage.status == "running"), None)

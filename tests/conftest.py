@@ -1,0 +1,39 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+from pytest_textual_snapshot import SVGImageExtension
+
+from support.sandbox import Sandbox
+
+SNAPSHOTS = Path(__file__).parents[1] / "snapshots"
+CORPUS = os.environ.get("OD_TUI_CORPUS")
+
+SVGImageExtension.dirname = classmethod(lambda cls, *, test_location: str(SNAPSHOTS / test_location.basename))
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def sandbox(tmp_path_factory, monkeypatch):
+    """Every test gets an empty environment, a fresh home, and no agent program but its own."""
+    box = Sandbox(tmp_path_factory.mktemp("box"))
+    for name in list(os.environ):
+        if not name.startswith("PYTEST_"):
+            monkeypatch.delenv(name)
+    for name, value in box.env.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(box.cwd)
+    yield box
+    box.close()
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    if not CORPUS:
+        pytest.skip("set OD_TUI_CORPUS to a folder of Open Design's plugins to run this test")
+    return Path(CORPUS)

@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Install the pinned agent programs that the real_agents tests drive. A second run does nothing.
+set -euo pipefail
+
+packages=(@openai/codex@0.177.3 @anthropic-ai/claude-code@2.1.358 opencode-ai@1.19.5)
+folder=${OD_TUI_TEST_AGENTS:-$(cd "$(dirname "$0")/../.." && pwd)/.agent-programs}
+
+if [ "$(cat "$folder/installed" 2>/dev/null)" = "${packages[*]}" ]; then
+    exit 0
+fi
+if ! command -v npm >/dev/null; then
+    echo "The agent programs come from npm. Install Node.js 20 or newer, then run this again." >&2
+    exit 1
+fi
+
+mkdir -p "$folder"
+cd "$folder"
+npm install --prefix . --no-save --no-package-lock --no-audit --no-fund --ignore-scripts "${packages[@]}"
