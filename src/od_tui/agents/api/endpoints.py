@@ -1,0 +1,148 @@
+"""What an `api` agent's settings mean. Light enough for the agent list: it imports no SDK."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from od_tui.agents.protocol import AgentInfo
+from od_tui.core.errors import OdError, missing_extra
+from od_tui.core.settings import AgentSettings
+
+CONFINEMENT = (
+    "Its file tools stay inside the workspace. It has a shell only with a grant, and that shell is not "
+    "confined; it fetches URLs only with the network grant."
+)
+
+
+class Wire(NamedTuple):
+    """A wire format, and the vendor that it is named after."""
+
+    title: str
+    url: str
+    url_variable: str
+    key_variable: str
+    model: str
+    context_window: int
+
+
+WIRES = {
+    "openai": Wire(
+        "OpenAI API", "https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY", "gpt-5.5", 128_000
+    ),
+    "anthropic": Wire(
+        "Anthropic API",
+        "https://api.anthropic.com",
+        "ANTHROPIC_BASE_URL",
+        "ANTHROPIC_API_KEY",
+        "claude-sonnet-5",
+        200_000,
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    wire: str  # a key of WIRES
+    model: str
+    url: str
+    key_variable: str | None = None
+    key: str | None = field(default=None, repr=False)
+
+
+def builtin_endpoints(environ: Mapping[str, str]) -> dict[str, AgentSettings]:
+    """An agent for each vendor's key that is set.
+
+    Address and key are left out, so that a table which overrides `base_url` does not inherit the key.
+    """
+    return {
+        name: AgentSettings(protocol="api", name=wire.title, model=f"{name}:{wire.model}")
+        for name, wire in WIRES.items()
+        if environ.get(wire.key_variable, "").strip()
+    }
+
+
+def resolve(config: AgentSettings, environ: Mapping[str, str], model: str | None = None) -> Endpoint:
+    """Where requests go, and with which key. `model` is the user's pick for one run."""
+    wire, name = _split_model(config.model or "")
+    if not wire or not name:
+        raise _unusable('Set its model to "openai:NAME" or "anthropic:NAME" in config.toml.')
+    if model:
+        picked_wire, name = _split_model(model)
+        if picked_wire not in (None, wire):
+            raise _unusable(f"It speaks the {wire} format and cannot run {model!r}. Pick another agent.")
+    return locate(wire, config.base_url, config.api_key_env, environ, name)
+
+
+def locate(
+    wire: str, base_url: str | None, key_variable: str | None, environ: Mapping[str, str], model: str = ""
+) -> Endpoint:
+    """A vendor's key goes to the vendor's address alone, unless `key_variable` names it for another."""
+    vendor = WIRES[wire]
+    vendor_url = _tidy_url(wire, environ.get(vendor.url_variable, "").strip() or vendor.url)
+    url = _tidy_url(wire, base_url) if base_url else vendor_url
+    check_url(url)
+    if not key_variable and url == vendor_url:
+        key_variable = vendor.key_variable
+    if not key_variable:
+        return Endpoint(wire, model, url)
+    key = environ.get(key_variable, "").strip()
+    if not key:
+        raise _unusable(f"Set {key_variable} in the environment that od-tui starts in.")
+    if not (key.isascii() and key.isprintable()):
+        raise _unusable(f"{key_variable} holds characters that no key has. Set it again.")
+    return Endpoint(wire, model, url, key_variable, key)
+
+
+def check_url(url: str) -> None:
+    try:
+        parts = urlsplit(url)
+        is_address = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        is_address = False
+    if "@" in url.partition("//")[2].partition("/")[0]:
+        raise _unusable("Its address holds a password. Keys are only read from the environment.")
+    if not is_address or not url.isprintable() or " " in url:
+        raise _unusable(f"{url!r} is not an address such as http://127.0.0.1:11434/v1.")
+
+
+def describe(agent_id: str, config: AgentSettings, environ: Mapping[str, str]) -> AgentInfo:
+    """Asks nothing of the endpoint: listing agents sends no request."""
+    problem = ""
+    try:
+        endpoint = resolve(config, environ)
+        url = endpoint.url
+        if not (find_spec("pydantic_ai") and find_spec(endpoint.wire)):
+            raise missing_extra("api", "A model endpoint")
+    except OdError as error:
+        url, problem = "", error.message
+    names = (_split_model(model)[1] for model in (config.model, *config.models) if model)
+    return AgentInfo(
+        id=agent_id,
+        name=config.name or agent_id,
+        protocol="api",
+        available=not problem,
+        confinement=CONFINEMENT,
+        path=url,
+        models=tuple(dict.fromkeys(names)),
+        problem=problem,
+    )
+
+
+def _split_model(model: str) -> tuple[str | None, str]:
+    """Only a wire's name is a prefix: Ollama's own names, such as qwen3:8b, have a colon too."""
+    prefix, colon, name = model.strip().partition(":")
+    return (prefix, name) if colon and prefix in WIRES else (None, model.strip())
+
+
+def _tidy_url(wire: str, url: str) -> str:
+    url = url.strip().rstrip("/")
+    # Anthropic's client adds /v1 itself, and people who know OpenAI's addresses write it out.
+    return url.removesuffix("/v1") if wire == "anthropic" else url
+
+
+def _unusable(remedy: str) -> OdError:
+    return OdError("agent-unavailable", remedy)
