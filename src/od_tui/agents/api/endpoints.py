@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from typing import NamedTuple
@@ -10,8 +10,9 @@ from urllib.parse import urlsplit
 
 from od_tui.agents.protocol import AgentInfo
 from od_tui.core.errors import OdError, missing_extra
-from od_tui.core.settings import AgentSettings
+from od_tui.core.settings import AgentSettings, Settings
 
+SHORTEST_SECRET = 8  # local servers take any word for a key, and hiding "ollama" would spoil the text
 CONFINEMENT = (
     "Its file tools stay inside the workspace. It has a shell only with a grant, and that shell is not "
     "confined; it fetches URLs only with the network grant."
@@ -49,8 +50,17 @@ class Endpoint:
     wire: str  # a key of WIRES
     model: str
     url: str
+    is_vendors: bool  # the vendor's own address, or the one that its environment variable gives
     key_variable: str | None = None
     key: str | None = field(default=None, repr=False)
+
+    @property
+    def key_header(self) -> dict[str, str]:
+        if not self.key:
+            return {}
+        return (
+            {"x-api-key": self.key} if self.wire == "anthropic" else {"authorization": f"Bearer {self.key}"}
+        )
 
 
 def builtin_endpoints(environ: Mapping[str, str]) -> dict[str, AgentSettings]:
@@ -63,6 +73,19 @@ def builtin_endpoints(environ: Mapping[str, str]) -> dict[str, AgentSettings]:
         for name, wire in WIRES.items()
         if environ.get(wire.key_variable, "").strip()
     }
+
+
+def key_variables(settings: Settings) -> frozenset[str]:
+    """The variables that hold endpoints' keys, which the programs that a model starts must not see."""
+    named = (agent.api_key_env for agent in settings.agents.values() if agent.api_key_env)
+    return frozenset({*named, *(wire.key_variable for wire in WIRES.values())})
+
+
+def hide_keys(text: str, keys: Iterable[str]) -> str:
+    for key in keys:
+        if len(key) >= SHORTEST_SECRET:
+            text = text.replace(key, "[redacted]")
+    return text
 
 
 def resolve(config: AgentSettings, environ: Mapping[str, str], model: str | None = None) -> Endpoint:
@@ -88,13 +111,13 @@ def locate(
     if not key_variable and url == vendor_url:
         key_variable = vendor.key_variable
     if not key_variable:
-        return Endpoint(wire, model, url)
+        return Endpoint(wire, model, url, is_vendors=False)
     key = environ.get(key_variable, "").strip()
     if not key:
         raise _unusable(f"Set {key_variable} in the environment that od-tui starts in.")
     if not (key.isascii() and key.isprintable()):
         raise _unusable(f"{key_variable} holds characters that no key has. Set it again.")
-    return Endpoint(wire, model, url, key_variable, key)
+    return Endpoint(wire, model, url, url == vendor_url, key_variable, key)
 
 
 def check_url(url: str) -> None:

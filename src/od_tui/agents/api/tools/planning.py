@@ -1,0 +1,44 @@
+"""The tools that steer the work and touch nothing: the todo list, and stop."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from od_tui.agents.api.tools.tool import Arguments, Call, Result, Tool, define
+from od_tui.agents.protocol import Todo, Todos
+
+
+class Item(BaseModel):
+    content: str
+    status: Literal["pending", "in_progress", "completed"] = "pending"
+
+
+class TodoArguments(Arguments):
+    """Show the user your plan. Send the whole list, and again whenever an item's status changes."""
+
+    todos: list[Item]
+
+
+class StopArguments(Arguments):
+    """End your turn now, because the work is done or cannot be done. A reply with no tool call ends it
+    too. Anything that you were asked to report belongs in your reply's text, not in the reason."""
+
+    reason: str = ""
+
+
+def planning_tools() -> list[Tool]:
+    return [
+        define("todo_write", TodoArguments, _write_todos, shows_itself=True),
+        define("stop", StopArguments, _stop),
+    ]
+
+
+async def _write_todos(arguments: TodoArguments, call: Call) -> Result:
+    call.host.emit(Todos(tuple(Todo(item.content, item.status) for item in arguments.todos)))
+    return Result("The list is shown.")
+
+
+async def _stop(_arguments: StopArguments, _call: Call) -> Result:
+    return Result("Stopped.", ends_turn=True)

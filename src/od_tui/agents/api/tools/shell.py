@@ -1,0 +1,86 @@
+"""Commands, run as the engine's jobs so that the jobs panel shows them and can kill them."""
+
+from __future__ import annotations
+
+import asyncio
+from contextlib import suppress
+
+from pydantic import Field
+
+from od_tui.agents.api.tools.tool import Arguments, Call, Result, Tool, ToolError, define, shorten
+from od_tui.agents.protocol import Job
+
+SHELL_GRANTS = frozenset({"subprocess", "bash", "shell"})
+OUTPUT_LIMIT = 30_000
+LONGEST_WAIT = 3600
+
+
+class ShellArguments(Arguments):
+    """Run a shell command in the workspace. Each call has a new shell. A command that is still running
+    after wait_seconds goes on as a background job. Jobs end when the run does."""
+
+    command: str = Field(min_length=1)
+    background: bool = Field(False, description="Return at once with a job id, as for a server")
+    wait_seconds: float = Field(120, ge=0, le=LONGEST_WAIT)
+
+
+class OutputArguments(Arguments):
+    """Get what a background job has printed since you last looked, and whether it has ended."""
+
+    job_id: str
+    wait_seconds: float = Field(0, ge=0, le=LONGEST_WAIT, description="Wait up to this long for its end")
+
+
+class KillArguments(Arguments):
+    """End a background job."""
+
+    job_id: str
+
+
+class Shell:
+    def __init__(self) -> None:
+        self._jobs: dict[str, Job] = {}
+        self._reported: dict[str, int] = {}  # how much of each job's output the model has had
+
+    def tools(self) -> list[Tool]:
+        return [
+            define("shell", ShellArguments, self._run),
+            define("job_output", OutputArguments, self._output, read_only=True),
+            define("kill_job", KillArguments, self._kill),
+        ]
+
+    async def _run(self, arguments: ShellArguments, call: Call) -> Result:
+        job = await call.host.start_job(arguments.command)
+        self._jobs[job.id] = job
+        if arguments.background:
+            return Result(f"Started job {job.id}.")
+        try:
+            return await self._report(job, arguments.wait_seconds)
+        except asyncio.CancelledError:
+            await job.kill("the run was stopped")
+            raise
+
+    async def _output(self, arguments: OutputArguments, _call: Call) -> Result:
+        return await self._report(self._job(arguments.job_id), arguments.wait_seconds)
+
+    async def _kill(self, arguments: KillArguments, _call: Call) -> Result:
+        job = self._job(arguments.job_id)
+        if job.exit_code is not None:
+            return Result(f"Job {job.id} had already ended, with exit code {job.exit_code}.")
+        await job.kill("the agent ended it")
+        return Result(f"Ended job {job.id}.")
+
+    def _job(self, job_id: str) -> Job:
+        if job_id not in self._jobs:
+            raise ToolError(f"This run has started no job {job_id!r}.")
+        return self._jobs[job_id]
+
+    async def _report(self, job: Job, seconds: float) -> Result:
+        with suppress(TimeoutError):
+            # Shielded, so that giving up the wait leaves the job alone.
+            await asyncio.wait_for(asyncio.shield(job.wait()), seconds)
+        output, code = job.output, job.exit_code
+        news = shorten(output[self._reported.get(job.id, 0) :], OUTPUT_LIMIT).rstrip()
+        self._reported[job.id] = len(output)
+        state = f"[Job {job.id} is still running.]" if code is None else f"[Exit code {code}.]"
+        return Result(f"{news}\n{state}".lstrip("\n"), is_error=bool(code), exit_code=code)
