@@ -1,0 +1,1 @@
+"""Install, upgrade and uninstall plugins, and keep the marketplaces that name them."""

@@ -1,0 +1,147 @@
+"""Unpack the wanted part of a .tar.gz that nobody has vouched for."""
+
+from __future__ import annotations
+
+import gzip
+import os
+import shutil
+import tarfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any, cast
+
+from od_tui.core.errors import OdError
+from od_tui.core.files import inside
+from od_tui.plugins.install import limits
+
+Parts = tuple[str, ...]
+
+_LARGEST_READ = limits.MEGABYTE
+_LARGEST_TRAILER = 16 * limits.MEGABYTE
+
+
+def unpack(archive: Path, target: Path, label: str, subfolder: Parts | None = None) -> None:
+    """With a `subfolder`, drop the top folder that GitHub adds, and keep only what is under that path.
+
+    The `craft` folders above it are kept too, since a plugin may name their files.
+    """
+    target.mkdir(parents=True)
+    try:
+        with gzip.open(archive) as stream:
+            _Unpacker(_Reader(stream), target, label, subfolder).run()
+    except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError, RecursionError) as error:
+        raise OdError("invalid-archive", f"{label} is not a whole .tar.gz archive: {error}") from error
+    except (FileExistsError, NotADirectoryError, IsADirectoryError) as error:
+        raise OdError("invalid-archive", f"{label} uses one path for two kinds of entry.") from error
+
+
+class _Reader:
+    """Keeps `tarfile` from loading a huge header into memory, and from taking a cut for the end."""
+
+    def __init__(self, stream: gzip.GzipFile) -> None:
+        self._stream = stream
+        self._last_read = b""
+        self.tell = stream.tell
+
+    def read(self, size: int) -> bytes:
+        if not 0 <= size <= _LARGEST_READ:
+            raise tarfile.ReadError("a header is too large")
+        self._last_read = self._stream.read(size)
+        return self._last_read
+
+    def seek(self, position: int) -> int:
+        if position < self.tell() - tarfile.BLOCKSIZE:
+            raise tarfile.ReadError("an entry points backwards")
+        return self._stream.seek(position)
+
+    def seekable(self) -> bool:
+        return True
+
+    def require_end(self) -> None:
+        if self._last_read != bytes(tarfile.BLOCKSIZE):
+            raise tarfile.ReadError("it stops before its end")
+        # gzip verifies its checksum only on reaching the end.
+        if len(self._stream.read(_LARGEST_TRAILER)) == _LARGEST_TRAILER:
+            raise tarfile.ReadError("there is data after its end")
+
+
+class _Unpacker:
+    def __init__(self, reader: _Reader, target: Path, label: str, subfolder: Parts | None) -> None:
+        self._reader = reader
+        self._target = target
+        self._label = label
+        self._subfolder = subfolder
+        self._kept = limits.Tally(limits.INSTALL, label)
+        self._links: dict[Parts, str] = {}
+
+    def run(self) -> None:
+        with tarfile.TarFile(fileobj=cast(Any, self._reader)) as archive:
+            for member in self._members(archive):
+                parts = self._parts(member.name)
+                if parts and (self._is_wanted(parts) or (member.isreg() and self._is_craft(parts))):
+                    self._extract(archive, member, parts)
+        self._reader.require_end()
+        self._make_links()
+
+    def _members(self, archive: tarfile.TarFile) -> Iterator[tarfile.TarInfo]:
+        seen = limits.Tally(limits.ARCHIVE, self._label)
+        while member := archive.next():
+            if member.size < 0:
+                raise tarfile.ReadError("an entry has a negative size")
+            seen.add(member.size)
+            yield member
+            cast(Any, archive).members.clear()  # or it remembers every entry of a large repository
+
+    def _parts(self, name: str) -> Parts:
+        parts = tuple(part for part in name.split("/") if part not in ("", "."))
+        if name.startswith("/") or ".." in parts:
+            raise OdError("invalid-path", f"{self._label} has a path that leaves its folder: {name}")
+        return parts if self._subfolder is None else parts[1:]
+
+    def _is_wanted(self, parts: Parts) -> bool:
+        return not self._subfolder or parts[: len(self._subfolder)] == self._subfolder
+
+    def _is_craft(self, parts: Parts) -> bool:
+        above = parts[:-2]
+        is_above = above == (self._subfolder or ())[: len(above)]
+        return is_above and parts[-2:-1] == ("craft",) and parts[-1].endswith(".md")
+
+    def _extract(self, archive: tarfile.TarFile, member: tarfile.TarInfo, parts: Parts) -> None:
+        if len(parts) > limits.MAX_PATH_DEPTH:
+            raise OdError("too-large", f"{self._label} has folders more than {limits.MAX_PATH_DEPTH} deep.")
+        self._kept.add(member.size)
+        path = self._target.joinpath(*parts)
+        (path if member.isdir() else path.parent).mkdir(parents=True, exist_ok=True)
+        if member.issym():
+            self._links[parts] = member.linkname
+        elif member.islnk():
+            original = self._target.joinpath(*self._parts(member.linkname))
+            if not original.is_file():
+                raise self._bad_link(parts, member.linkname)
+            self._kept.add(original.stat().st_size)
+            shutil.copy(original, path)
+        elif member.isreg():
+            with cast(IO[bytes], archive.extractfile(member)) as content, path.open("wb") as file:
+                shutil.copyfileobj(content, file, 64 * 1024)
+            path.chmod(0o755 if member.mode & 0o100 else 0o644)
+        elif not member.isdir():
+            raise OdError("invalid-archive", f"{self._label} holds a device or a pipe: {member.name}")
+
+    def _make_links(self) -> None:
+        """Last of all, so that nothing is ever written through one."""
+        for parts, destination in self._links.items():
+            os.symlink(destination, self._target.joinpath(*parts))
+        wanted = self._target.joinpath(*(self._subfolder or ()))
+        for parts, destination in self._links.items():
+            try:
+                inside(self._target, wanted)
+                inside(wanted, self._target.joinpath(*parts))
+            except OdError:
+                raise self._bad_link(parts, destination) from None
+
+    def _bad_link(self, parts: Parts, destination: str) -> OdError:
+        link = "/".join(parts)
+        return OdError(
+            "invalid-path", f"{self._label} has a link that leaves its folder: {link} -> {destination}"
+        )

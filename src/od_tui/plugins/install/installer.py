@@ -1,0 +1,129 @@
+"""Install, upgrade and uninstall. Nothing that is installed changes until the whole source has been read."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from od_tui.core import clock
+from od_tui.core.errors import OdError, describe_os_error
+from od_tui.core.home import Home
+from od_tui.core.settings import Settings
+from od_tui.core.text import plural
+from od_tui.plugins.install.download import Progress
+from od_tui.plugins.install.fetch import Fetched, fetch
+from od_tui.plugins.install.marketplaces import Marketplaces
+from od_tui.plugins.install.record import InstallRecord, read_record, write_record
+from od_tui.plugins.install.sources import parse_source, shown
+from od_tui.plugins.install.staging import Stager, read_plugins
+from od_tui.plugins.install.swap import Transaction, transaction
+from od_tui.plugins.load import load_plugin
+from od_tui.plugins.model import Plugin
+from od_tui.plugins.trust import Trust
+
+
+class Installer:
+    def __init__(self, home: Home, settings: Settings) -> None:
+        self._home = home
+        self._settings = settings
+
+    def install(self, source: str, progress: Progress, *, untrusted: bool = False) -> list[Path]:
+        """Every plugin in `source`. An `untrusted` folder is treated as if it had been downloaded."""
+        return self._install(source, progress, untrusted=untrusted)
+
+    def upgrade(self, plugin_id: str, progress: Progress) -> list[Path]:
+        record = self._require_record(plugin_id)
+        if not record.source:
+            raise OdError("not-installed", f"Where {plugin_id} came from is not known. Install it again.")
+        return self._install(record.source, progress, untrusted=record.downloaded, only=plugin_id)
+
+    def uninstall(self, plugin_id: str) -> None:
+        with transaction(self._home, lambda phase, message: None) as change:
+            self._require_record(plugin_id)
+            self._forget_grants(plugin_id)
+            change.remove(self._home.installed_plugins / plugin_id)
+
+    def _install(
+        self, source: str, progress: Progress, *, untrusted: bool, only: str | None = None
+    ) -> list[Path]:
+        progress("resolving", shown(source))
+        try:
+            with transaction(self._home, progress) as change:
+                fetched, record = self._fetch(source, change, progress, untrusted, refresh=only is not None)
+                label = shown(record.source)
+                plugins = read_plugins(fetched, label, progress)
+                if only:
+                    plugins = [_choose(plugins, only, label)]
+                staged = self._stage(plugins, Stager(fetched, label, change.scratch / "staged"), progress)
+                for folder in staged:
+                    write_record(folder, record)
+                progress("persisting", str(self._home.installed_plugins))
+                return [self._put(folder, record, change, progress) for folder in staged]
+        except OSError as error:
+            raise OdError("system-error", f"Could not install: {describe_os_error(error)}") from error
+
+    def _fetch(
+        self, text: str, change: Transaction, progress: Progress, untrusted: bool, refresh: bool
+    ) -> tuple[Fetched, InstallRecord]:
+        if source := parse_source(text):
+            fetched = fetch(source, change.scratch, self._settings, progress)
+            return fetched, InstallRecord(str(source), untrusted or fetched.top is not None, clock.now_ms())
+        listing = Marketplaces(self._home, self._settings).resolve(text.strip(), progress, refresh=refresh)
+        fetched = fetch(listing.source, change.scratch, self._settings, progress, listing.integrity)
+        return fetched, InstallRecord(listing.full_name, True, clock.now_ms())
+
+    def _stage(self, plugins: list[Plugin], stager: Stager, progress: Progress) -> list[Path]:
+        """In a folder of plugins, a bad one is skipped and does not stop the others."""
+        progress("copying", plural(len(plugins), "plugin"))
+        staged, refusals = [], []
+        for plugin in plugins:
+            try:
+                files = stager.files_of(plugin)
+                self._refuse_users_own(plugin.id)
+            except OdError as error:
+                refusals.append(error)
+            else:
+                staged.append(stager.copy(plugin, files))
+        if not staged:
+            raise refusals[0]
+        for refusal in refusals:
+            progress("warning", f"skipped: {refusal.message}")
+        return staged
+
+    def _put(self, staged: Path, record: InstallRecord, change: Transaction, progress: Progress) -> Path:
+        before = read_record(self._home.installed_plugins / staged.name)
+        if before and before.source != record.source:
+            progress("warning", f"{staged.name} replaces the one from {shown(before.source)}")
+            self._forget_grants(staged.name)
+        return change.put(staged)
+
+    def _forget_grants(self, plugin_id: str) -> None:
+        """What was granted to one plugin must not pass to another that takes its id."""
+        plugin = load_plugin(self._home.installed_plugins / plugin_id, "installed")
+        Trust(self._home).revoke(plugin, plugin.capabilities)
+
+    def _refuse_users_own(self, plugin_id: str) -> None:
+        folder = self._home.installed_plugins / plugin_id
+        if folder.exists() and not read_record(folder):
+            raise OdError(
+                "not-installed",
+                f"{folder} was not put there by an install and may be the only copy, so it is left alone. "
+                "Move or delete it yourself.",
+            )
+
+    def _require_record(self, plugin_id: str) -> InstallRecord:
+        installed = self._home.installed_plugins
+        if plugin_id in (folder.name for folder in installed.glob("*")):
+            self._refuse_users_own(plugin_id)
+            if record := read_record(installed / plugin_id):
+                return record
+        raise OdError("plugin-not-found", f"No plugin {plugin_id!r} is installed.")
+
+
+def _choose(plugins: list[Plugin], plugin_id: str, label: str) -> Plugin:
+    for plugin in plugins:
+        if plugin.id == plugin_id:
+            return plugin
+    # A manifest that cannot be read gives no id, and its fault is the more useful thing to report.
+    if len(plugins) == 1 and plugins[0].summary.errors:
+        return plugins[0]
+    raise OdError("source-not-found", f"{label} no longer holds a working plugin called {plugin_id}.")

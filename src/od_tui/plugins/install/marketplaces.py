@@ -1,0 +1,197 @@
+"""The marketplaces that the user added, each kept as it was when last fetched."""
+
+from __future__ import annotations
+
+import difflib
+import json
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+from urllib.parse import quote
+
+from od_tui.core import clock
+from od_tui.core.codec import from_json, to_json
+from od_tui.core.errors import OdError
+from od_tui.core.files import inside, make_private_folder, write_atomically
+from od_tui.core.home import Home
+from od_tui.core.settings import Settings
+from od_tui.plugins.install import limits
+from od_tui.plugins.install.download import Progress, download
+from od_tui.plugins.install.fetch import fetch
+from od_tui.plugins.install.marketplace_file import FILE_NAME, Entry, Marketplace, Release, parse_marketplace
+from od_tui.plugins.install.sources import (
+    GitHubSource,
+    LocalSource,
+    Source,
+    UrlSource,
+    parse_remote_source,
+    parse_source,
+    shown,
+)
+from od_tui.plugins.model import PluginSummary
+
+_PREFIX = "marketplace:"
+
+
+@dataclass(frozen=True)
+class Offer:
+    marketplace: Marketplace
+    entry: Entry
+
+    @property
+    def full_name(self) -> str:
+        """Installs this entry, whatever other marketplaces or folders there are."""
+        return f"{_PREFIX}{self.marketplace.name}/{self.entry.name}"
+
+
+@dataclass(frozen=True)
+class Listing:
+    full_name: str
+    source: Source
+    integrity: str
+
+
+class Marketplaces:
+    def __init__(self, home: Home, settings: Settings) -> None:
+        self._home = home
+        self._folder = home.data / "marketplaces"
+        self._settings = settings
+
+    def all(self) -> list[Marketplace]:
+        return [self._read(file) for file in sorted(self._folder.glob("*.json"))]
+
+    def add(self, text: str, progress: Progress) -> Marketplace:
+        """Adding one again brings it up to date."""
+        source = parse_source(text)
+        if source is None:
+            raise OdError(
+                "source-not-found", f"{text!r} is not a file, a folder, a URL or github:OWNER/REPO."
+            )
+        if isinstance(source, LocalSource) and source.path.is_dir():
+            source = LocalSource(source.path / FILE_NAME)
+        name, entries, unusable = parse_marketplace(self._fetch(source, progress), shown(source))
+        if unusable:
+            progress("warning", f"left out {unusable} of its entries, which lack a name or a source")
+        # Otherwise one marketplace could take over the upgrades of another, by using its name.
+        if self._file(name).exists() and (known := self._read(self._file(name))).source != str(source):
+            raise OdError(
+                "marketplace-exists",
+                f"A marketplace called {name} was added from {shown(known.source)}. Remove that one first.",
+            )
+        marketplace = Marketplace(name, str(source), entries, clock.now_ms())
+        write_atomically(self._file(name), json.dumps(to_json(marketplace)))
+        return marketplace
+
+    def remove(self, name: str) -> None:
+        if not self._file(name).exists():
+            names = ", ".join(marketplace.name for marketplace in self.all()) or "none"
+            raise OdError(
+                "marketplace-not-found", f"There is no marketplace {name!r}. Added so far: {names}."
+            )
+        self._file(name).unlink()
+
+    def offers(self) -> list[Offer]:
+        return [Offer(marketplace, entry) for marketplace in self.all() for entry in marketplace.entries]
+
+    def resolve(self, text: str, progress: Progress, *, refresh: bool = False) -> Listing:
+        """`text` is NAME or NAME@VERSION, where NAME is an entry's name, its last part or its full name."""
+        name, _, version = text.rpartition("@") if "@" in text[1:] else (text, "", "")
+        offer = self._find(name)
+        if refresh:
+            self.add(offer.marketplace.source, progress)
+            offer = self._find(offer.full_name)
+        release = _choose_release(offer.entry, version)
+        if release.deprecated:
+            progress("warning", f"{offer.entry.name} is deprecated: {release.deprecated}")
+        full_name = offer.full_name + (f"@{version}" if version else "")
+        return Listing(full_name, _source_of(release, offer.marketplace), release.integrity)
+
+    def _find(self, name: str) -> Offer:
+        offers = self.offers()
+        found = [offer for offer in offers if name in (offer.full_name, offer.entry.name)]
+        found = found or [offer for offer in offers if offer.entry.name.endswith(f"/{name}")]
+        if len(names := sorted({offer.full_name for offer in found})) > 1:
+            raise OdError("bad-usage", f"{name!r} could mean several plugins. Use one of: {', '.join(names)}")
+        if found:
+            return found[0]
+        by_last_part = {offer.entry.name.rpartition("/")[2]: offer.entry.name for offer in offers}
+        close = difflib.get_close_matches(name.rpartition("/")[2], by_last_part, 1, 0.75)
+        hint = f"Did you mean {by_last_part[close[0]]}?" if close else "For GitHub, write github:OWNER/REPO."
+        raise OdError("source-not-found", f"{name!r} is not a folder, and no marketplace lists it. {hint}")
+
+    def _fetch(self, source: Source, progress: Progress) -> bytes:
+        with tempfile.TemporaryDirectory(dir=make_private_folder(self._home.cache)) as work:
+            if isinstance(source, UrlSource):
+                file = Path(work, FILE_NAME)
+                download(source.url, file, limits.MAX_MARKETPLACE_MB, progress)
+            elif isinstance(source, GitHubSource):
+                file = fetch(source, Path(work), self._settings, progress).path
+                file = file / FILE_NAME if file.is_dir() else file
+            else:
+                file = source.path
+            if not file.is_file():
+                raise OdError("source-not-found", f"There is no {FILE_NAME} at {shown(source)}")
+            if file.stat().st_size > limits.MAX_MARKETPLACE_MB * limits.MEGABYTE:
+                limit = f"{limits.MAX_MARKETPLACE_MB} MB"
+                raise OdError("too-large", f"{shown(source)} is over {limit}, the limit for a marketplace.")
+            return file.read_bytes()
+
+    def _file(self, name: str) -> Path:
+        return self._folder / f"{quote(name, safe='', errors='replace')[:200]}.json"
+
+    def _read(self, file: Path) -> Marketplace:
+        try:
+            marketplace = from_json(Marketplace, json.loads(file.read_bytes()))
+        except (ValueError, TypeError) as error:
+            raise OdError("invalid-marketplace", f"{file} is damaged. Delete it and add it again.") from error
+        if marketplace.format_version != Marketplace.format_version:
+            raise OdError("invalid-marketplace", f"{file} was written by a newer od-tui.")
+        return marketplace
+
+
+class OfferIndex:
+    """Searches offers the way the browser searches plugins."""
+
+    def __init__(self, offers: list[Offer]) -> None:
+        from od_tui.plugins.search import SearchIndex
+
+        self._offers = offers
+        self._index = SearchIndex([_summary(offer.entry, position) for position, offer in enumerate(offers)])
+
+    def search(self, words: str) -> list[Offer]:
+        from od_tui.plugins.search import Filters
+
+        return [self._offers[int(summary.path)] for summary in self._index.search(words, Filters())]
+
+
+def _summary(entry: Entry, position: int) -> PluginSummary:
+    title = entry.title or entry.name
+    return PluginSummary(
+        entry.name, title, description=entry.description, tags=entry.tags, path=str(position)
+    )
+
+
+def _choose_release(entry: Entry, version: str) -> Release:
+    release = next((release for release in entry.releases if version in ("", release.version)), None)
+    if release is None:
+        versions = ", ".join(dict.fromkeys(release.version for release in entry.releases))
+        raise OdError("source-not-found", f"{entry.name} has no version {version}. It has: {versions}")
+    if release.yanked:
+        raise OdError("source-not-found", f"{entry.name} {release.version} was withdrawn: {release.yanked}")
+    return release
+
+
+def _source_of(release: Release, marketplace: Marketplace) -> Source:
+    source = parse_remote_source(release.source)
+    if isinstance(source, GitHubSource) and release.ref and not source.ref:
+        return parse_remote_source(str(replace(source, ref=quote(release.ref, safe="")))) or source
+    if source:
+        return source
+    if parse_remote_source(marketplace.source):
+        raise OdError(
+            "invalid-path", f"{marketplace.name} is not on this machine, yet names a path: {release.source}"
+        )
+    path = inside(Path(marketplace.source).parent, release.source)
+    if not path.exists():
+        raise OdError("source-not-found", f"{marketplace.name} names {path}, which is not there.")
+    return LocalSource(path)

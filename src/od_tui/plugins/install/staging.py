@@ -1,0 +1,76 @@
+"""Copy the plugins of a fetched source to where one rename can install each."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from od_tui.core.errors import OdError
+from od_tui.core.text import plural
+from od_tui.plugins.discover import find_plugin_folders
+from od_tui.plugins.install import limits
+from od_tui.plugins.install.contents import is_executable, list_files, require_no_errors
+from od_tui.plugins.install.download import Progress
+from od_tui.plugins.install.fetch import Fetched
+from od_tui.plugins.load import load_plugin
+from od_tui.plugins.model import Plugin
+
+_SAFE_NAME = re.compile(r"\w[\w.-]{0,199}")
+
+
+def read_plugins(fetched: Fetched, label: str, progress: Progress) -> list[Plugin]:
+    folders = find_plugin_folders(fetched.path) if fetched.path.is_dir() else []
+    if not folders:
+        raise OdError(
+            "invalid-plugin",
+            f"{label} holds no plugin: no open-design.json, SKILL.md or .claude-plugin/plugin.json.",
+        )
+    progress("parsing", plural(len(folders), "plugin"))
+    return [load_plugin(folder) for folder in folders]
+
+
+class Stager:
+    def __init__(self, fetched: Fetched, label: str, target: Path) -> None:
+        self._top = fetched.top
+        self._target = target
+        self._tally = limits.Tally(limits.INSTALL, label)
+
+    def files_of(self, plugin: Plugin) -> dict[str, Path]:
+        """Raises where this one plugin cannot be installed."""
+        folder = Path(plugin.summary.path)
+        files = list_files(folder)
+        require_no_errors(plugin)
+        if not _SAFE_NAME.fullmatch(plugin.id):
+            raise OdError("invalid-plugin", f"{plugin.id!r} cannot be the name of an installed plugin.")
+        if (self._target / plugin.id).exists():
+            raise OdError("invalid-plugin", f"{folder.name} is a second plugin with the id {plugin.id}.")
+        return dict(self._craft_above(plugin)) | files
+
+    def copy(self, plugin: Plugin, files: dict[str, Path]) -> Path:
+        staged = self._target / plugin.id
+        for relative, original in files.items():
+            self._tally.add(original.stat().st_size)
+            copy = staged / relative
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(original, copy)
+            copy.chmod(0o755 if is_executable(original) else 0o644)
+        return staged
+
+    def _craft_above(self, plugin: Plugin) -> Iterator[tuple[str, Path]]:
+        """Craft files that the plugin finds in the folders around it, which it is about to leave."""
+        parents = Path(plugin.summary.path).parents
+        above = [parent for parent in parents if self._top is None or parent.is_relative_to(self._top)]
+        for name in _craft_names(plugin):
+            relative = f"craft/{name}.md"
+            if found := next((parent / relative for parent in above if (parent / relative).is_file()), None):
+                yield relative, found
+
+
+def _craft_names(plugin: Plugin) -> list[str]:
+    names: object = plugin.manifest
+    for key in ("od", "context", "craft"):
+        names = names.get(key) if isinstance(names, dict) else None
+    listed = names if isinstance(names, list) else []
+    return [name for name in listed if isinstance(name, str) and _SAFE_NAME.fullmatch(name)]
