@@ -1,0 +1,100 @@
+"""Decide which of a plugin's files may leave this machine."""
+
+from __future__ import annotations
+
+import fnmatch
+import posixpath
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from od_tui.core.errors import OdError
+from od_tui.core.files import decode_text
+from od_tui.plugins.install.contents import CLUTTER, is_executable, list_files, require_no_errors
+from od_tui.plugins.load import load_plugin
+from od_tui.plugins.model import Plugin
+
+_SECRET_NAMES = (
+    *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".git-credentials"),
+    *(".ssh", ".aws", ".gnupg", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*"),
+    *("*.pem", "*.key", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore", "credentials.json", "secrets.*"),
+)
+_BACKUP_NAMES = ("*~", ".*.sw?", ".#*", "#*#")
+_DEFINITIONS = ("open-design.json", "SKILL.md", ".claude-plugin/plugin.json")
+# Narrower than what is redacted from logs: a false match here keeps a file from its readers.
+_KEY = re.compile(
+    r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s|\\n)+[\w+/:-]{8}"
+    r"|(?<![\w/+-])(?:gh[pousr]_[A-Za-z0-9]{36}|github_pat_\w{60}|xox[abp]-\d[\w-]{20}|AIza[\w-]{35}"
+    r"|sk-(?=[\w-]{0,80}\d)(?=[\w-]{0,80}[A-Z])[\w-]{32}|AKIA(?![A-Z0-9]{9}EXAMPLE)[A-Z0-9]{16}\b)"
+)
+
+
+@dataclass(frozen=True)
+class BundledFile:
+    content: bytes
+    executable: bool = False
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """The files are held in memory, so what was shown to the user is what is sent."""
+
+    plugin: Plugin
+    files: dict[str, BundledFile]
+    left_out: dict[str, str]  # path to reason
+
+    @property
+    def size(self) -> int:
+        return sum(len(file.content) for file in self.files.values())
+
+    def write_to(self, folder: Path) -> None:
+        for relative, file in self.files.items():
+            path = folder / relative
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(file.content)
+            path.chmod(0o755 if file.executable else 0o644)
+
+
+def bundle_plugin(folder: Path) -> Bundle:
+    plugin = load_plugin(folder)
+    require_no_errors(plugin)
+    left_out: dict[str, str] = {}
+
+    def skip(relative: str) -> bool:
+        if reason := _reason_by_name(posixpath.basename(relative).lower(), plugin):
+            left_out[relative] = reason
+        return bool(reason)
+
+    files = {}
+    for relative, original in list_files(folder, skip).items():
+        content = original.read_bytes()
+        text = decode_text(content)
+        if _is_link_to_left_out(original, folder, plugin):
+            left_out[relative] = "links to a file that is left out"
+        elif key := _KEY.search(text):
+            line = text.count("\n", 0, key.start()) + 1
+            if _is_needed(relative, plugin):
+                raise OdError("secret-found", f"{relative}:{line} holds what looks like a key. Take it out.")
+            left_out[relative] = f"line {line} holds what looks like a key"
+        else:
+            files[relative] = BundledFile(content, is_executable(original))
+    return Bundle(plugin, files, left_out)
+
+
+def _reason_by_name(name: str, plugin: Plugin) -> str:
+    if any(fnmatch.fnmatchcase(name, pattern) for pattern in _SECRET_NAMES):
+        return "may hold secrets"
+    if name in CLUTTER or any(fnmatch.fnmatchcase(name, pattern) for pattern in _BACKUP_NAMES):
+        return "not part of the plugin"
+    if name.startswith(f"{plugin.id}-") and name.endswith(".tar.gz"):
+        return "an earlier archive"
+    return ""
+
+
+def _is_link_to_left_out(original: Path, folder: Path, plugin: Plugin) -> bool:
+    return any(_reason_by_name(part.lower(), plugin) for part in original.relative_to(folder.resolve()).parts)
+
+
+def _is_needed(relative: str, plugin: Plugin) -> bool:
+    needed = (*_DEFINITIONS, *plugin.assets, plugin.example)
+    return any(Path(relative).is_relative_to(path) for path in needed if path)
