@@ -1,0 +1,200 @@
+"""Where agent programs are looked for, and whether one that is found works."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import re
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from od_tui.core.files import write_atomically
+
+SEARCH_PATH_VARIABLE = "OD_TUI_AGENT_PATH"
+PROBE_SECONDS = 30
+_CACHE_VERSION = 1
+
+# Where installers and version managers put programs. A login shell has these on PATH; cron and ssh may not.
+_FOLDERS_IN_HOME = (
+    ".local/bin",
+    ".claude/local",
+    ".opencode/bin",
+    ".npm-global/bin",
+    ".bun/bin",
+    ".volta/bin",
+    ".cargo/bin",
+    ".yarn/bin",
+    ".local/share/pnpm",
+    "Library/pnpm",
+    ".nvm/versions/node/*/bin",
+    ".config/nvm/versions/node/*/bin",
+    ".local/share/nvm/*/bin",
+    ".local/share/fnm/node-versions/*/installation/bin",
+    ".fnm/node-versions/*/installation/bin",
+    "Library/Application Support/fnm/node-versions/*/installation/bin",
+    ".local/share/mise/installs/node/*/bin",
+    ".local/share/mise/shims",
+    ".asdf/installs/nodejs/*/bin",
+    ".asdf/shims",
+    ".nodenv/versions/*/bin",
+)
+_FOLDERS_BY_VARIABLE = {
+    "NVM_DIR": "versions/node/*/bin",
+    "FNM_DIR": "node-versions/*/installation/bin",
+    "VOLTA_HOME": "bin",
+    "NPM_CONFIG_PREFIX": "bin",
+}
+_SYSTEM_FOLDERS = ("/opt/homebrew/bin", "/usr/local/bin", "/home/linuxbrew/.linuxbrew/bin")
+
+
+def search_folders(environ: Mapping[str, str], platform: str = sys.platform) -> list[Path]:
+    if SEARCH_PATH_VARIABLE in environ:
+        return _split_path(environ[SEARCH_PATH_VARIABLE])
+    folders = [*_split_path(environ.get("PATH", "")), *_usual_folders(environ, platform)]
+    return list(dict.fromkeys(folders))
+
+
+def _split_path(path: str) -> list[Path]:
+    """A relative entry would find programs in whatever folder od-tui was started in."""
+    folders = (Path(os.path.expanduser(entry)) for entry in path.split(os.pathsep))
+    return [folder for folder in folders if folder.is_absolute()]
+
+
+def _usual_folders(environ: Mapping[str, str], platform: str) -> Iterator[Path]:
+    home = Path(environ.get("HOME") or os.path.expanduser("~"))
+    for variable, pattern in _FOLDERS_BY_VARIABLE.items():
+        if environ.get(variable):
+            yield from _newest_first(Path(environ[variable]), pattern)
+    for pattern in _FOLDERS_IN_HOME:
+        yield from _newest_first(home, pattern)
+    yield from (Path(folder) for folder in _SYSTEM_FOLDERS if os.path.isdir(folder))
+    if platform == "darwin":
+        for applications in (Path("/Applications"), home / "Applications"):
+            for app in ("Codex", "ChatGPT"):
+                yield from sorted(applications.glob(f"{app}*.app/Contents/Resources"))
+
+
+def _newest_first(root: Path, pattern: str) -> list[Path]:
+    def version(folder: Path) -> list[int]:
+        return [int(number) for number in re.findall(r"[0-9]+", str(folder))]
+
+    try:
+        return sorted(root.glob(pattern), key=version, reverse=True)
+    except OSError:
+        return []
+
+
+def why_not_executable(path: Path) -> str:
+    if not os.path.exists(path):
+        return "a link to a file that is gone" if os.path.lexists(path) else "no such file"
+    if os.path.isdir(path):
+        return "a folder, not a program"
+    return "" if os.access(path, os.X_OK) else "not executable"
+
+
+def with_own_node(program: Path, environ: Mapping[str, str]) -> dict[str, str]:
+    """A script in a version manager's folder needs the `node` beside it, which may be off PATH."""
+    folders = environ.get("PATH", os.defpath).split(os.pathsep)
+    if str(program.parent) in folders or not os.path.exists(program.parent / "node"):
+        return dict(environ)
+    return {**environ, "PATH": os.pathsep.join([str(program.parent), *folders])}
+
+
+class Probe(NamedTuple):
+    version: str = ""
+    problem: str = ""
+
+
+class Prober:
+    """Asks programs for their version, and remembers each answer until the file changes."""
+
+    def __init__(self, cache_folder: Path, *, refresh: bool = False) -> None:
+        self._file = cache_folder / "agents.json"
+        self._answers: dict[str, tuple[str, Probe]] = {} if refresh else self._load()
+        self._has_news = False
+
+    def first_working(self, programs: Sequence[Path], environ: Mapping[str, str]) -> dict[Path, Probe]:
+        """The answer of each program, up to the first that works."""
+        remembered = {program: self._remembered(program) for program in programs}
+        # An old failure saves time only on the way to a working program. Otherwise it may have been mended.
+        use_memory = any(probe and not probe.problem for probe in remembered.values())
+        probes = {}
+        for program in programs:
+            probes[program] = (use_memory and remembered[program]) or self._ask(program, environ)
+            if not probes[program].problem:
+                break
+        return probes
+
+    def save(self) -> None:
+        if self._has_news:
+            with contextlib.suppress(OSError):  # without the cache, the next look is only slower
+                content = {"formatVersion": _CACHE_VERSION, "programs": self._answers}
+                write_atomically(self._file, json.dumps(content))
+
+    def _load(self) -> dict[str, tuple[str, Probe]]:
+        with contextlib.suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+            content = json.loads(self._file.read_bytes())
+            if content["formatVersion"] == _CACHE_VERSION:
+                return {path: (stamp, Probe(*probe)) for path, (stamp, probe) in content["programs"].items()}
+        return {}
+
+    def _remembered(self, program: Path) -> Probe | None:
+        stamp, probe = self._answers.get(str(program), ("", None))
+        return probe if stamp and stamp == _stamp(program) else None
+
+    def _ask(self, program: Path, environ: Mapping[str, str]) -> Probe:
+        if problem := why_not_executable(program):
+            return Probe(problem=problem)
+        probe = _ask_for_version(program, environ)
+        self._answers[str(program)] = (_stamp(program), probe)
+        self._has_news = True
+        return probe
+
+
+def _stamp(program: Path) -> str:
+    try:
+        status = program.stat()
+    except OSError:
+        return ""
+    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def _ask_for_version(program: Path, environ: Mapping[str, str]) -> Probe:
+    import subprocess
+    import tempfile
+
+    from od_tui.agents.failures import error_line, safe_message
+    from od_tui.core.processes import end_processes, identify
+
+    try:
+        # A file and not a pipe, which a daemon that the program starts would hold open.
+        with tempfile.TemporaryFile() as output:
+            process = subprocess.Popen(
+                [program, "--version"],
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                cwd="/",
+                env=with_own_node(program, environ),
+                start_new_session=True,
+            )
+            try:
+                process.wait(PROBE_SECONDS)
+            except subprocess.TimeoutExpired:
+                return Probe(problem=f"no answer to --version within {PROBE_SECONDS} s")
+            finally:
+                if process.poll() is None and (running := identify(process.pid)):
+                    end_processes([running])
+                    process.poll()
+            output.seek(0)
+            said = output.read(64 * 1024).decode(errors="replace")
+    except OSError as error:
+        return Probe(problem=f"could not be started: {error.strerror}")
+    if process.returncode:
+        reason = safe_message(error_line(said))
+        return Probe(problem=f"--version exited with code {process.returncode}" + (reason and f": {reason}"))
+    versions = re.findall(r"\d+\.\d+[\w.+-]{0,40}", said)
+    return Probe(version=versions[-1] if versions else "")

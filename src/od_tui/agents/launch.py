@@ -1,0 +1,106 @@
+"""From an agent's table in the settings to the command that starts its program."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from od_tui.agents.builtin import KNOWN_PROGRAMS, KnownProgram
+from od_tui.agents.discovery import SEARCH_PATH_VARIABLE, Prober, search_folders, why_not_executable
+from od_tui.core.home import Home
+from od_tui.core.settings import AgentSettings
+
+
+@dataclass(frozen=True)
+class Launch:
+    """How to start an agent's program. Without a `command`, `problem` says why there is no way."""
+
+    name: str
+    config: AgentSettings
+    known: KnownProgram | None = None
+    command: tuple[str, ...] = ()
+    version: str = ""
+    problem: str = ""
+    tried: tuple[str, ...] = ()
+
+
+def known_program(agent_id: str, config: AgentSettings) -> KnownProgram | None:
+    """The program that the table is named after, if it speaks this protocol, or else the protocol's own."""
+    named = KNOWN_PROGRAMS.get(agent_id)
+    if named and named.protocol == config.protocol:
+        return named
+    if config.protocol == "acp" and config.command:
+        executable = Path(config.command[0]).name
+        return next((known for known in KNOWN_PROGRAMS.values() if known.executable == executable), None)
+    return KNOWN_PROGRAMS.get(config.protocol or "")
+
+
+def locate(agent_id: str, config: AgentSettings, home: Home, prober: Prober) -> Launch:
+    known = known_program(agent_id, config)
+    name = config.name or (known.name if known and agent_id in KNOWN_PROGRAMS else agent_id)
+    launch = Launch(name, config, known)
+    table = f"[agents.{agent_id}] in {home.config_file}"
+    if config.command:
+        launch = _locate_configured(launch, home, table)
+        # A longer command may be a wrapper that confines the agent, so nothing may stand in for it.
+        if launch.command or len(config.command) > 1 or agent_id not in KNOWN_PROGRAMS:
+            return launch
+    if known:
+        return _locate_known(launch, known, prober, table)
+    return launch if launch.problem else replace(launch, problem=f"It has no command. Add one to {table}.")
+
+
+def _locate_configured(launch: Launch, home: Home, table: str) -> Launch:
+    """The user's own command is not probed: it may take any argument for a prompt."""
+    program, *arguments = launch.config.command
+    if os.sep in program:
+        candidates = [home.config / os.path.expanduser(program)]
+    else:
+        candidates = _in_search_folders(program)
+    tried = []
+    for candidate in candidates:
+        problem = why_not_executable(candidate)
+        tried.append(f"{candidate}: {problem or 'found'}")
+        if not problem:
+            command = (str(candidate), *(arguments or _standard_arguments(launch)))
+            return replace(launch, command=command, tried=tuple(tried))
+    problem = f"Its program {program} cannot be run. Mend the command of {table}."
+    return replace(launch, problem=problem, tried=tuple(tried or [_nowhere(program)]))
+
+
+def _locate_known(launch: Launch, known: KnownProgram, prober: Prober, table: str) -> Launch:
+    environ: Mapping[str, str] = {**os.environ, **launch.config.env}
+    named = environ.get(known.path_variable)
+    candidates = [Path(os.path.abspath(os.path.expanduser(named)))] if named else []
+    found = _in_search_folders(known.executable)
+    probes = prober.first_working(list(dict.fromkeys(candidates + found)), environ)
+    tried = (*launch.tried, *(f"{path}: {probe.problem or 'works'}" for path, probe in probes.items()))
+    for path, probe in probes.items():
+        if not probe.problem:
+            command = (str(path), *_standard_arguments(launch))
+            return replace(launch, command=command, version=probe.version, problem="", tried=tried)
+    install = f"Install it with 'npm install -g {known.npm_package}'" if known.npm_package else "Install it"
+    state = "does not start" if probes else "was not found"
+    problem = f"{known.executable} {state}. {install}, or give its path as the command of {table}."
+    return replace(launch, problem=problem, tried=tried if found else (*tried, _nowhere(known.executable)))
+
+
+def _standard_arguments(launch: Launch) -> tuple[str, ...]:
+    """Each ACP agent has its own way to be put in that mode. The other adapters add their own arguments."""
+    if launch.known is None or launch.config.protocol != "acp":
+        return ()
+    bypass = launch.known.acp_bypass_arguments if launch.config.bypass_permissions else ()
+    return bypass or launch.known.acp_arguments
+
+
+def _in_search_folders(executable: str) -> list[Path]:
+    paths = (folder / executable for folder in search_folders(os.environ))
+    return [path for path in paths if os.path.lexists(path)]
+
+
+def _nowhere(executable: str) -> str:
+    folders = ", ".join(map(str, search_folders(os.environ))) or "any folder"
+    limit = f" (all that {SEARCH_PATH_VARIABLE} lists)" if SEARCH_PATH_VARIABLE in os.environ else ""
+    return f"no {executable} in {folders}{limit}"

@@ -1,0 +1,1 @@
+"""Agents that are programs, started once for each turn."""

@@ -1,0 +1,121 @@
+"""An agent's running program: its input, its output, the end of its stderr, and a sure way to stop it."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Mapping, Sequence
+from pathlib import Path
+from typing import Self, cast
+
+from od_tui.agents.discovery import with_own_node
+from od_tui.agents.failures import failure, launch_failure
+from od_tui.agents.launch import Launch
+from od_tui.agents.protocol import Host
+from od_tui.core.processes import end_tree, orphan_adopter
+from od_tui.core.redact import note_secrets
+
+LINE_LIMIT = 64 * 1024 * 1024
+_STDERR_KEPT = 64 * 1024
+_SECONDS_FOR_LATE_OUTPUT = 2.0
+
+
+class Child(asyncio.SubprocessProtocol):
+    """asyncio's own `Process` reports no exit while a program's leftovers hold its pipes open."""
+
+    _transport: asyncio.SubprocessTransport
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._output: asyncio.Queue[bytes] = asyncio.Queue()  # an empty chunk ends it
+        self._stderr = b""
+        self._finished = asyncio.Event()
+
+    @classmethod
+    async def start(
+        cls, launch: Launch, command: Sequence[str], folder: Path, environment: Mapping[str, str], host: Host
+    ) -> Self:
+        # Some agents trust PWD over their real working folder.
+        variables = with_own_node(Path(command[0]), {**environment, "PWD": str(folder)})
+        note_secrets(variables)
+        try:
+            transport, child = await asyncio.get_running_loop().subprocess_exec(
+                lambda: cls(launch.name),
+                *command,
+                cwd=folder,
+                env=variables,
+                start_new_session=True,
+                preexec_fn=orphan_adopter(),
+            )
+        except (OSError, ValueError) as error:
+            raise launch_failure(launch.name, error) from error
+        try:
+            host.started_process(transport.get_pid())
+        except BaseException:
+            await child.stop()
+            raise
+        return child
+
+    @property
+    def stderr(self) -> str:
+        return self._stderr.decode(errors="replace")
+
+    @property
+    def is_running(self) -> bool:
+        return self._transport.get_returncode() is None
+
+    def write(self, text: str) -> None:
+        if not self._input.is_closing():
+            self._input.write(text.encode(errors="replace"))
+
+    def close_input(self) -> None:
+        self._input.close()
+
+    async def chunks(self) -> AsyncIterator[bytes]:
+        while chunk := await self._output.get():
+            yield chunk
+
+    async def lines(self) -> AsyncIterator[bytes]:
+        line = bytearray()
+        async for chunk in self.chunks():
+            *ends, rest = chunk.split(b"\n")
+            for end in ends:
+                yield bytes(line + end)
+                line.clear()
+            line += rest
+            if len(line) > LINE_LIMIT:
+                message = f"{self._name} printed a line longer than the limit of {LINE_LIMIT // 1024**2} MB."
+                raise failure("AGENT_EXECUTION_FAILED", message, detail=self.stderr)
+        if line:
+            yield bytes(line)
+
+    async def wait(self) -> int:
+        """The exit code, once the output has been received too."""
+        await self._finished.wait()
+        return self._transport.get_returncode() or 0
+
+    async def stop(self) -> None:
+        """End the program if it still runs, and whatever it started."""
+        try:
+            await end_tree(self._transport.get_pid())
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._finished.wait(), 0.5)  # lets the loop reap it
+        finally:
+            self._transport.close()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.SubprocessTransport, transport)
+        self._input = cast(asyncio.WriteTransport, self._transport.get_pipe_transport(0))
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if fd == 1:
+            self._output.put_nowait(data)
+        else:
+            self._stderr = (self._stderr + data)[-_STDERR_KEPT:]
+
+    def process_exited(self) -> None:
+        asyncio.get_running_loop().call_later(_SECONDS_FOR_LATE_OUTPUT, self.connection_lost, None)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._output.put_nowait(b"")
+        self._finished.set()

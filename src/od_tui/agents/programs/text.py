@@ -1,0 +1,65 @@
+"""The `text` protocol: any program that reads a prompt on stdin and writes its reply on stdout."""
+
+from __future__ import annotations
+
+import codecs
+import contextlib
+import os
+import time
+from pathlib import Path
+
+from od_tui.agents.failures import exit_failure, nothing_done
+from od_tui.agents.launch import Launch
+from od_tui.agents.programs.child import Child
+from od_tui.agents.protocol import AgentContext, Host, Text, Turn
+
+_FILE_CLOCK_LAG = 0.01  # seconds; the kernel stamps files from a coarser clock
+
+
+class TextAgent:
+    def __init__(self, launch: Launch, context: AgentContext) -> None:
+        self._launch = launch
+        self._context = context
+
+    async def run_turn(self, turn: Turn, host: Host) -> None:
+        launch, context = self._launch, self._context
+        model = {"OD_MODEL": context.model} if context.model else {}
+        environment = {**turn.environment(context), **model, **launch.config.env}
+        began = time.time() - _FILE_CLOCK_LAG
+        child = await Child.start(launch, launch.command, context.workspace, environment, host)
+        try:
+            child.write(turn.prompt)
+            child.close_input()
+            has_spoken = await _relay(child, host)
+            exit_code = await child.wait()
+        finally:
+            await child.stop()
+        if exit_code:
+            raise exit_failure(launch.name, exit_code, child.stderr)
+        if not has_spoken and not _changed_since(context.workspace, began):
+            raise nothing_done(launch.name, child.stderr)
+
+    async def close(self) -> None:
+        """Nothing outlives a turn."""
+
+
+async def _relay(child: Child, host: Host) -> bool:
+    """Pass the output on as it comes. True if any of it was more than white space."""
+    decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")  # a chunk may end inside a character
+    has_spoken = False
+    async for chunk in child.chunks():
+        if text := decoder.decode(chunk):
+            host.emit(Text(text))
+            has_spoken = has_spoken or not text.isspace()
+    if text := decoder.decode(b"", final=True):
+        host.emit(Text(text))
+    return has_spoken
+
+
+def _changed_since(workspace: Path, moment: float) -> bool:
+    for folder, _, files in os.walk(workspace):
+        for name in (".", *files):
+            with contextlib.suppress(OSError):
+                if os.lstat(os.path.join(folder, name)).st_ctime >= moment:
+                    return True
+    return False

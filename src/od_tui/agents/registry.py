@@ -1,0 +1,160 @@
+"""Which agents there are, which can run, and the adapter for each."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from od_tui.agents.builtin import KNOWN_PROGRAMS, confinement
+from od_tui.agents.discovery import Prober
+from od_tui.agents.launch import Launch, locate
+from od_tui.agents.protocol import Agent, AgentContext, AgentInfo
+from od_tui.core.errors import OdError
+from od_tui.core.home import Home
+from od_tui.core.settings import AgentSettings, Settings
+
+OFFLINE = "offline"
+PROGRAM_PROTOCOLS = ("text", "codex", "claude", "opencode", "acp")
+
+
+class _Found(NamedTuple):
+    info: AgentInfo
+    config: AgentSettings
+    launch: Launch | None = None
+
+
+def list_agents(home: Home, settings: Settings, refresh: bool = False) -> list[AgentInfo]:
+    """All of them, available or not. Exactly one is the default."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    prober, configs = Prober(home.cache, refresh=refresh), _configs(settings)
+    with ThreadPoolExecutor() as pool:
+        agents = list(pool.map(lambda name: _examine(name, configs[name], home, prober).info, configs))
+    prober.save()
+    default = settings.default_agent
+    if default not in configs:
+        default = next((agent.id for agent in agents if agent.available), OFFLINE)
+    return [dataclasses.replace(agent, is_default=agent.id == default) for agent in agents]
+
+
+def find_agent(home: Home, settings: Settings, agent_id: str | None) -> AgentInfo:
+    """That agent, or the default one. It is available."""
+    return _find(home, settings, agent_id).info
+
+
+def create_agent(home: Home, settings: Settings, agent_id: str, context: AgentContext) -> Agent:
+    from od_tui.agents.failures import failure
+
+    try:
+        _, config, launch = _find(home, settings, agent_id)
+        context = dataclasses.replace(context, model=context.model or config.model)
+        if launch:
+            return _program_agent(launch, context)
+        if config.protocol == OFFLINE:
+            from od_tui.agents.offline.agent import OfflineAgent
+
+            return OfflineAgent(config, context)
+        from od_tui.agents.api.agent import ApiAgent
+
+        return ApiAgent(config, context, settings)
+    except OdError as error:
+        raise failure("AGENT_UNAVAILABLE", error.message, phase="launch") from error
+
+
+def _program_agent(launch: Launch, context: AgentContext) -> Agent:
+    match launch.config.protocol:
+        case "codex":
+            from od_tui.agents.programs.codex import CodexAgent
+
+            return CodexAgent(launch, context)
+        case "claude":
+            from od_tui.agents.programs.claude import ClaudeAgent
+
+            return ClaudeAgent(launch, context)
+        case "opencode":
+            from od_tui.agents.programs.opencode import OpencodeAgent
+
+            return OpencodeAgent(launch, context)
+        case "acp":
+            from od_tui.agents.acp.agent import AcpAgent
+
+            return AcpAgent(launch, context)
+        case _:
+            from od_tui.agents.programs.text import TextAgent
+
+            return TextAgent(launch, context)
+
+
+def _find(home: Home, settings: Settings, agent_id: str | None) -> _Found:
+    configs, wanted = _configs(settings), agent_id or settings.default_agent
+    if wanted and wanted not in configs:
+        source = "" if agent_id else f" (the default_agent in {home.config_file})"
+        message = f"There is no agent {wanted!r}{source}. Choose from: {', '.join(configs)}"
+        raise OdError("agent-unavailable", message, {"agentId": wanted, "agents": list(configs)})
+    prober = Prober(home.cache)
+    for name in [wanted] if wanted else configs:
+        found = _examine(name, configs[name], home, prober)
+        if found.info.available:
+            break
+    prober.save()
+    info = found.info
+    if not info.available:
+        tried = "".join(f"\n  tried: {place}" for place in info.tried)
+        message = f"The agent {info.id!r} is not available. {info.problem}{tried}"
+        raise OdError("agent-unavailable", message, {"agentId": info.id, "tried": list(info.tried)})
+    return found
+
+
+def _configs(settings: Settings) -> dict[str, AgentSettings]:
+    """In the order that picks the default: the user's own, programs, endpoints, and offline last."""
+    built_in = dict(_built_in_configs())
+    configs = {name: config for name, config in settings.agents.items() if name not in built_in}
+    configs |= {name: _overlay(config, settings.agents.get(name)) for name, config in built_in.items()}
+    return dict(sorted(configs.items(), key=lambda item: item[1].protocol == OFFLINE))
+
+
+def _built_in_configs() -> Iterator[tuple[str, AgentSettings]]:
+    from od_tui.agents.api.endpoints import builtin_endpoints
+
+    for name, known in KNOWN_PROGRAMS.items():
+        yield name, AgentSettings(protocol=known.protocol, models=known.models)
+    yield from builtin_endpoints(os.environ).items()
+    yield OFFLINE, AgentSettings(protocol=OFFLINE, name="Offline (no model)")
+
+
+def _overlay(built_in: AgentSettings, table: AgentSettings | None) -> AgentSettings:
+    if table is None:
+        return built_in
+    if table.protocol not in (None, built_in.protocol):
+        return table
+    return dataclasses.replace(built_in, **{name: value for name, value in vars(table).items() if value})
+
+
+def _examine(agent_id: str, config: AgentSettings, home: Home, prober: Prober) -> _Found:
+    protocol, name = config.protocol or "", config.name or agent_id
+    if protocol == "api":
+        from od_tui.agents.api.endpoints import describe
+
+        return _Found(describe(agent_id, config, os.environ), config)
+    if protocol == OFFLINE:
+        return _Found(AgentInfo(agent_id, name, protocol, True, confinement(protocol, False)), config)
+    if protocol not in PROGRAM_PROTOCOLS:
+        choices = ", ".join((*PROGRAM_PROTOCOLS, "api"))
+        problem = f"Set the protocol of [agents.{agent_id}] in {home.config_file} to one of: {choices}."
+        return _Found(AgentInfo(agent_id, name, protocol, False, problem=problem), config)
+    launch = locate(agent_id, config, home, prober)
+    info = AgentInfo(
+        agent_id,
+        launch.name,
+        protocol,
+        available=bool(launch.command),
+        confinement=confinement(protocol, config.bypass_permissions),
+        version=launch.version,
+        path=launch.command[0] if launch.command else "",
+        models=tuple(dict.fromkeys(filter(None, (config.model, *config.models)))),
+        problem=launch.problem,
+        tried=launch.tried,
+    )
+    return _Found(info, config, launch)

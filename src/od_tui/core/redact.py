@@ -1,0 +1,75 @@
+"""Take secrets out of text before it is shown or stored."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping
+
+MARK = "[REDACTED]"
+
+_SECRET_NAME = re.compile(
+    r"(?:^|_)(?:(?:API)?KEY|(?:AUTH)?TOKEN|SECRET|CREDENTIALS?|PAT|PASS)$|PASSW(?:OR)?D$|(?:^|_)SECRET_",
+    re.IGNORECASE,
+)
+_SHORTEST_SECRET = 8  # a shorter value, such as "1" or "ollama", would match ordinary text
+
+_KEY_SHAPES = re.compile(
+    r"""
+    -----BEGIN[ A-Z]{0,30}PRIVATE\ KEY-----[\w\s+/=\\]*(?:-----END[ A-Z]{0,30}PRIVATE\ KEY-----)?
+    | (?<![\w-])(?:
+        sk-(?:(?:proj|ant|or|svcacct|admin)-[\w-]{8,}|[a-zA-Z0-9]{16,}[\w-]*)
+        | (?:[sr]k_(?:live|test)|gh[pousr]|github_pat|gsk|hf|npm)_(?=[a-z_]{0,40}[A-Z0-9])\w{20,}
+        | (?:glpat|xox[abeprs]|xai|pypi)-[\w-]{20,}
+        | AIza[\w-]{30,}
+        | ya29\.[\w-]{20,}
+        | (?:AKIA|ASIA)[A-Z0-9]{16}\b
+        | eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}
+    )
+    """,
+    re.VERBOSE,
+)
+_AUTHORIZATION = re.compile(
+    r"(?P<before>\bbearer +|authorization[\\\"']*[:=][ \\\"']*(?:basic|token) +)(?P<value>[\w.~+/=-]{4,})",
+    re.IGNORECASE,
+)
+_ASSIGNMENT = re.compile(
+    r"""
+    (?P<before>
+        (?:(?:api|access|private|secret)[_-]?key|[?&](?:key|sig|signature)|token|secret|passw(?:or)?d)
+        [\\"']{0,3}[ ]?[:=][ ]?(?P<quote>\\?["'])?
+    )
+    (?P<value>(?(quote)[^"'\\\n]|[^\s"'\\&,;<>()\[\]{}]){4,})
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_URL_CREDENTIALS = re.compile(r"(?<=://)(?:[^\s/:@\"']{0,256}:[^\s/\"']{1,256}|[\w-]{20,256})(?=@)")
+_ORDINARY_WORD = re.compile(r"[A-Za-z]{1,15}\.?")
+
+_noted: set[str] = set()
+
+
+def note_secrets(variables: Mapping[str, str]) -> None:
+    """Also redact the secrets among these variables, which a child gets and this process lacks."""
+    _noted.update(_secret_values(variables))
+
+
+def redact(text: str) -> str:
+    for secret in sorted(_noted | _secret_values(os.environ), key=len, reverse=True):
+        text = text.replace(secret, MARK)
+    text = _KEY_SHAPES.sub(MARK, text)
+    text = _URL_CREDENTIALS.sub(MARK, text)
+    text = _AUTHORIZATION.sub(_hide_value, text)
+    return _ASSIGNMENT.sub(_hide_value, text)
+
+
+def _secret_values(variables: Mapping[str, str]) -> set[str]:
+    values = (value.strip() for name, value in variables.items() if _SECRET_NAME.search(name))
+    return {value for value in values if len(value) >= _SHORTEST_SECRET}
+
+
+def _hide_value(match: re.Match[str]) -> str:
+    before, value = match["before"], match["value"]
+    # "Invalid token: expired" and "needs a bearer token" are sentences, not secrets.
+    may_be_prose = before.endswith(" ") and not before.lower().startswith(("passw", "authorization"))
+    return match[0] if may_be_prose and _ORDINARY_WORD.fullmatch(value) else before + MARK
