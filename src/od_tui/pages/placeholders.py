@@ -1,0 +1,29 @@
+"""Template placeholders that were never filled in."""
+
+from __future__ import annotations
+
+import re
+
+# A page may show braces on purpose in these, and scripts use them as syntax.
+_LITERAL_OR_PLACEHOLDER = re.compile(
+    r"<!--.*?(?:-->|\Z)"
+    r"|<(script|pre|code|template|textarea)(?=[\s>]).*?(?:</\1\s*>|\Z)"
+    r"|(?P<placeholder>\{\{\s*[#^/]?(?:each )?\w[\w.-]{0,80}\s*\}\})",
+    re.DOTALL | re.IGNORECASE,
+)
+
+
+def left_over_placeholders(source: str, file: str) -> list[str]:
+    """One problem for each distinct placeholder."""
+    first_seen: dict[str, int] = {}
+    line, position = 1, 0
+    for match in _LITERAL_OR_PLACEHOLDER.finditer(source):
+        if match["placeholder"]:
+            line += source.count("\n", position, match.start())
+            position = match.start()
+            first_seen.setdefault(match["placeholder"], line)
+    return [f"{file}:{line}: {text} was never filled in" for text, line in first_seen.items()]
+
+
+def without_placeholders(source: str) -> str:
+    return _LITERAL_OR_PLACEHOLDER.sub(lambda match: "" if match["placeholder"] else match[0], source)
