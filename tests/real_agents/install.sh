@@ -16,3 +16,16 @@ fi
 mkdir -p "$folder"
 cd "$folder"
 npm install --prefix . --no-save --no-package-lock --no-audit --no-fund --ignore-scripts "${packages[@]}"
+
+# npm may skip install scripts, so run the two that put the native programs in place.
+node node_modules/@anthropic-ai/claude-code/install.cjs
+node node_modules/opencode-ai/postinstall.mjs
+
+home=$(mktemp -d)
+trap 'rm -rf "$home"' EXIT
+for program in codex claude opencode; do
+    env -i HOME="$home" TMPDIR="$home" PATH="$(dirname "$(command -v node)"):/usr/bin:/bin" \
+        DISABLE_TELEMETRY=1 DISABLE_AUTOUPDATER=1 OPENCODE_DISABLE_AUTOUPDATE=1 OPENCODE_DISABLE_MODELS_FETCH=1 \
+        "node_modules/.bin/$program" --version
+done
+echo "${packages[*]}" >installed

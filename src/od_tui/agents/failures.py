@@ -80,7 +80,7 @@ def failure(
         retried_by_agent=retried_by_agent,
         retry_after=retry_after,
         system_code=system_code or _system_code(message),
-        detail=_useful_end(detail),
+        detail=useful_end(detail),
     )
 
 
@@ -136,6 +136,17 @@ def nothing_done(name: str, stderr: str) -> AgentFailure:
     cause = classify(line) or FAILED
     message = f"{name} finished without saying or doing anything." + (line and f" It reported: {line}")
     return failure(cause.code, message, retryable=cause.retryable, detail=stderr)
+
+
+def thread_gone(name: str, detail: str = "") -> AgentFailure:
+    return failure("THREAD_GONE", f"{name} no longer has this conversation.", detail=detail)
+
+
+def with_sign_in_advice(error: AgentFailure, command: str) -> AgentFailure:
+    if error.code == SIGNED_OUT.code and command:
+        error.message = f"{error.message.rstrip('.')}. Run '{command}' to sign in, or check its API key."
+        error.args = (error.message,)
+    return error
 
 
 def classify(text: str, status: int | None = None) -> Cause | None:
@@ -194,6 +205,6 @@ def _system_code(text: str) -> str | None:
     return next((word for word in re.findall(r"\bE[A-Z_]{3,}\b", text) if word in known), None)
 
 
-def _useful_end(text: str) -> str:
+def useful_end(text: str) -> str:
     text = redact(clean(text)).strip()
     return text if len(text) <= DETAIL_LIMIT else "…" + text[1 - DETAIL_LIMIT :]

@@ -1,0 +1,230 @@
+"""The `acp` protocol: start the agent, open or load its session, and send it each turn."""
+
+from __future__ import annotations
+
+import asyncio
+from dataclasses import dataclass
+from typing import Any
+
+from acp import PROTOCOL_VERSION, RequestError
+
+from od_tui import __version__
+from od_tui.agents.acp import permissions
+from od_tui.agents.acp.dialects import dialect_for
+from od_tui.agents.acp.link import Link
+from od_tui.agents.acp.updates import UpdateReader
+from od_tui.agents.failures import (
+    BAD_REQUEST,
+    FAILED,
+    SIGNED_OUT,
+    classify,
+    failure,
+    nothing_done,
+    provider_failure,
+    provider_message,
+    safe_message,
+    thread_gone,
+    with_sign_in_advice,
+)
+from od_tui.agents.launch import Launch
+from od_tui.agents.programs.child import Child
+from od_tui.agents.programs.wire import Json
+from od_tui.agents.protocol import (
+    AgentContext,
+    AgentFailure,
+    Host,
+    MessageEnded,
+    Notice,
+    Spent,
+    ThreadStarted,
+    Turn,
+)
+
+GREETING_SECONDS = 120
+_SECONDS_TO_CANCEL = 0.5
+_AUTH_REQUIRED = -32000
+_EARLY_STOPS = {
+    "max_tokens": "the model reached its output limit",
+    "max_turn_requests": "it reached its limit on model calls",
+    "refusal": "the model refused to go on",
+    "cancelled": "it cancelled the turn",
+}
+
+
+@dataclass
+class _Prompting:
+    reader: UpdateReader
+    host: Host
+
+
+class AcpAgent:
+    def __init__(self, launch: Launch, context: AgentContext) -> None:
+        self._launch = launch
+        self._name = launch.name
+        self._context = context
+        self._dialect = dialect_for(launch, context)
+        self._link: Link | None = None
+        self._abilities = Json()
+        self._session_id: str | None = None
+        self._prompting: _Prompting | None = None
+        self._one_question = asyncio.Lock()
+
+    async def run_turn(self, turn: Turn, host: Host) -> None:
+        try:
+            link = await self._connect(host)
+            if turn.thread_id is None or turn.thread_id != self._session_id:
+                await self._open_session(link, turn, host)
+            await self._prompt(link, turn, host)
+        except AgentFailure as error:
+            if error.code != "THREAD_GONE":  # a new thread follows, and the process is slow to start
+                await self.close()
+            known = self._launch.known
+            raise with_sign_in_advice(error, known.sign_in if known else "") from None
+        except BaseException:
+            await self.close()
+            raise
+
+    async def close(self) -> None:
+        link, self._link, self._session_id = self._link, None, None
+        if link:
+            await link.close()
+
+    async def _connect(self, host: Host) -> Link:
+        if self._link and self._link.child.is_running:
+            return self._link
+        await self.close()
+        launch, workspace = self._launch, self._context.workspace
+        child = await Child.start(launch, launch.command, workspace, self._dialect.environment(), host)
+        self._link = link = Link(self._name, child, self._read_update, self._answer_permission)
+        greeting = {
+            "protocolVersion": PROTOCOL_VERSION,
+            "clientCapabilities": {},
+            "clientInfo": {"name": "od-tui", "version": __version__},
+        }
+        try:
+            async with asyncio.timeout(GREETING_SECONDS):
+                self._abilities = (await link.request("initialize", greeting))["agentCapabilities"]
+        except TimeoutError:
+            message = f"{self._name} gave no ACP greeting within {GREETING_SECONDS} s. Check its command."
+            raise failure("AGENT_UNAVAILABLE", message, phase="launch", detail=child.stderr) from None
+        except RequestError as error:
+            raise self._setup_failure(link, error) from None
+        return link
+
+    async def _open_session(self, link: Link, turn: Turn, host: Host) -> None:
+        if turn.thread_id and not self._abilities["loadSession"]:
+            raise thread_gone(self._name)
+        params = {"cwd": str(self._context.workspace), "mcpServers": self._mcp_servers(host)}
+        try:
+            if turn.thread_id:
+                session = await link.request("session/load", {**params, "sessionId": turn.thread_id})
+            else:
+                turn.memory.clear()
+                session = await link.request("session/new", params)
+        except RequestError as error:
+            problem = self._setup_failure(link, error)
+            if turn.thread_id and problem.code != SIGNED_OUT.code:
+                raise thread_gone(self._name, problem.message) from None
+            raise problem from None
+        self._session_id = turn.thread_id or session["sessionId"].text
+        host.emit(ThreadStarted(self._session_id))
+        if self._context.model:
+            await self._choose_model(link, session, self._context.model)
+
+    def _mcp_servers(self, host: Host) -> list[dict[str, Any]]:
+        servers = []
+        for server in self._context.mcp_servers:
+            if server.command or self._abilities["mcpCapabilities"]["http"]:
+                servers.append(self._dialect.mcp_entry(server))
+            else:
+                message = f"{self._name} cannot use MCP servers over HTTP, so it runs without {server.name}."
+                host.emit(Notice(safe_message(message)))
+        return servers
+
+    async def _choose_model(self, link: Link, session: Json, model: str) -> None:
+        option = next((each for each in session["configOptions"] if each["category"].text == "model"), None)
+        params = {"sessionId": self._session_id}
+        try:
+            if option:
+                choice = {"configId": option["id"].value, "value": model}
+                await link.request("session/set_config_option", params | choice)
+            else:
+                await link.request("session/set_model", params | {"modelId": model})
+        except RequestError as error:
+            offered = [each["value"].text for each in (option["options"] if option else ())]
+            offered += [each["modelId"].text for each in session["models"]["availableModels"]]
+            advice = f" It offers: {', '.join(offered)}" if any(offered) else ""
+            message = f"{self._name} did not accept the model {model!r} ({_error_text(error)}).{advice}"
+            raise failure(BAD_REQUEST.code, message, phase="launch") from None
+
+    async def _prompt(self, link: Link, turn: Turn, host: Host) -> None:
+        reader = UpdateReader(turn, host.emit)
+        self._prompting = _Prompting(reader, host)
+        session = {"sessionId": self._session_id}
+        params = {**session, "prompt": [{"type": "text", "text": turn.prompt}]}
+        answer = asyncio.create_task(link.request("session/prompt", params))
+        try:
+            result = await asyncio.shield(answer)
+        except asyncio.CancelledError:
+            # Told to stop, an agent ends its tools and leaves its thread fit to be loaded again.
+            await link.notify("session/cancel", session)
+            await asyncio.wait([answer], timeout=_SECONDS_TO_CANCEL)
+            answer.cancel()
+            raise
+        except RequestError as error:
+            raise self._prompt_failure(link, error) from None
+        finally:
+            self._prompting = None
+        host.emit(MessageEnded())
+        usage = await self._dialect.count_tokens(result, reader, self._session_id or "", host)
+        if usage.tokens:
+            host.emit(Spent(usage))
+        self._check_ending(result["stopReason"].text, reader, link)
+
+    def _check_ending(self, stop_reason: str, reader: UpdateReader, link: Link) -> None:
+        if reason := _EARLY_STOPS.get(stop_reason):
+            raise failure(FAILED.code, f"{self._name} stopped before it had finished: {reason}.")
+        if not reader.has_worked:
+            raise nothing_done(self._name, link.child.stderr)
+
+    def _read_update(self, params: Json) -> None:
+        """Outside a prompt there is only old news, such as the history that session/load replays."""
+        if self._prompting and params["sessionId"].text == self._session_id:
+            self._prompting.reader.read(params["update"])
+            self._dialect.check_progress(self._prompting.reader)
+
+    async def _answer_permission(self, params: Json) -> dict[str, Any]:
+        if (prompting := self._prompting) is None:
+            return permissions.CANCELLED
+        call = prompting.reader.whole_call(params["toolCall"])
+        if self._launch.config.bypass_permissions or permissions.is_allowed_by_policy(call, self._context):
+            return permissions.choose_option(params["options"], True)
+        async with self._one_question:
+            is_allowed = await prompting.host.ask_permission(*permissions.describe_request(self._name, call))
+        return permissions.choose_option(params["options"], is_allowed)
+
+    def _setup_failure(self, link: Link, error: RequestError) -> AgentFailure:
+        text = _error_text(error)
+        cause = classify(text, _status(error)) or FAILED
+        message = f"{self._name} could not open a session: {provider_message(text)}"
+        return failure(
+            cause.code, message, phase="launch", retryable=cause.retryable, detail=link.child.stderr
+        )
+
+    def _prompt_failure(self, link: Link, error: RequestError) -> AgentFailure:
+        problem = provider_failure(_error_text(error), status=_status(error), detail=link.child.stderr)
+        problem.retried_by_agent = problem.retryable and self._dialect.has_retried(problem)
+        return problem
+
+
+def _error_text(error: RequestError) -> str:
+    data = Json(error.data)
+    details = data["details"].text or data["message"].text or data.text
+    message = str(error).removeprefix("Internal error: ")
+    return message if details in message else f"{message}: {details}"
+
+
+def _status(error: RequestError) -> int | None:
+    """Gemini passes on the provider's HTTP status as the error's code."""
+    code = Json(error.code).integer or 0
+    return 401 if code == _AUTH_REQUIRED else code if 400 <= code < 600 else None

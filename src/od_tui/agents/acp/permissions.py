@@ -1,0 +1,69 @@
+"""Answer an ACP agent's requests for permission: by policy where that is safe, or else by asking."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+from od_tui.agents.builtin import SHELL_GRANTS
+from od_tui.agents.programs.wire import Json, server_key
+from od_tui.agents.protocol import AgentContext
+from od_tui.core.errors import OdError
+from od_tui.core.files import inside
+
+CANCELLED = {"outcome": {"outcome": "cancelled"}}
+
+_FILE_KINDS = ("edit", "delete", "move", "read", "search")
+_PATH_KEYS = ("path", "filePath", "filepath", "file_path", "movePath", "source", "destination")
+
+
+def is_allowed_by_policy(call: Json, context: AgentContext) -> bool:
+    kind = call["kind"].text
+    if kind in _FILE_KINDS:
+        paths = touched_paths(call)
+        return bool(paths) and all(_is_inside(context.workspace, path) for path in paths)
+    if kind == "execute":
+        return bool(context.grants & SHELL_GRANTS)
+    if kind == "fetch":
+        return "network" in context.grants
+    # Gemini also asks before it keeps a todo list, and before each call to an MCP server.
+    if server := call["_meta"]["gemini-cli"]["mcp"]["server_name"].text:
+        return server in map(server_key, context.mcp_servers)
+    return kind == "think" or call["toolCallId"].text.startswith("write_todos__")
+
+
+def touched_paths(call: Json) -> list[str]:
+    paths = [item["path"].text for item in (*call["locations"], *call["content"])]
+    for arguments in (call["rawInput"], *call["rawInput"]["files"]):
+        paths += [arguments[key].text for key in _PATH_KEYS]
+    return list(dict.fromkeys(filter(None, paths)))
+
+
+def describe_request(name: str, call: Json) -> tuple[str, str]:
+    """The question's title, and exactly what would be done."""
+    kind, title, arguments = call["kind"].text, call["title"].text, call["rawInput"]
+    if kind == "execute":
+        return f"Let {name} run this command?", arguments["command"].text or title
+    if kind in _FILE_KINDS and (paths := touched_paths(call)):
+        return f"Let {name} {kind} outside the workspace?", "\n".join(paths)
+    details = json.dumps(arguments.value, ensure_ascii=False, indent=2) if arguments else ""
+    return f"Let {name} use this tool?", f"{title}\n{details}".strip()
+
+
+def choose_option(options: Json, is_allowed: bool) -> dict[str, Any]:
+    """By kind, since ids differ between agents. "Always" would cover later requests that we never see."""
+    verb = "allow" if is_allowed else "reject"
+    for kind in (f"{verb}_once", f"{verb}_always"):
+        for option in options:
+            if option["kind"].text == kind:
+                return {"outcome": {"outcome": "selected", "optionId": option["optionId"].value}}
+    return CANCELLED
+
+
+def _is_inside(workspace: Path, path: str) -> bool:
+    try:
+        inside(workspace, path)
+    except OdError:
+        return False
+    return not path.startswith("~")

@@ -1,0 +1,159 @@
+"""Turn an ACP agent's session updates into events."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from od_tui.agents.programs.wire import Json, read_todos, since_last_total
+from od_tui.agents.protocol import (
+    AgentEvent,
+    MessageEnded,
+    Spent,
+    Text,
+    Thinking,
+    Todos,
+    ToolCall,
+    ToolResult,
+    Turn,
+)
+from od_tui.core.usage import Usage
+
+
+@dataclass
+class _Tool:
+    """A call, gathered from updates that each carry only what changed."""
+
+    name: str
+    fields: dict[str, Any] = field(default_factory=dict)
+    shown: ToolCall | Todos | None = None
+    has_ended: bool = False
+
+
+class UpdateReader:
+    """Reads one turn."""
+
+    def __init__(self, turn: Turn, emit: Callable[[AgentEvent], None]) -> None:
+        self.has_worked = False
+        self.messages_since_tool = 0
+        self._turn = turn
+        self._emit = emit
+        self._tools: dict[str, _Tool] = {}
+        self._message_id = ""
+
+    @property
+    def has_used_tools(self) -> bool:
+        return bool(self._tools)
+
+    def read(self, update: Json) -> None:
+        match update["sessionUpdate"].text:
+            case "agent_message_chunk" | "agent_thought_chunk" as kind:
+                self._read_chunk(update, is_thought=kind == "agent_thought_chunk")
+            case "tool_call" | "tool_call_update":
+                self._read_tool(update)
+            case "plan":
+                self.has_worked = True
+                self._emit(read_todos(update["entries"]))
+            case "usage_update" if update["cost"]["currency"].text == "USD":
+                usage = since_last_total(self._turn.memory, Usage(cost_usd=update["cost"]["amount"].number))
+                if usage.cost_usd:
+                    self._emit(Spent(usage))
+
+    def whole_call(self, call: Json) -> Json:
+        """A permission request may leave out what earlier updates said about its call."""
+        tool = self._tools.get(call["toolCallId"].text)
+        return Json((tool.fields if tool else {}) | _given(call))
+
+    def _read_chunk(self, update: Json, *, is_thought: bool) -> None:
+        text, message_id = update["content"]["text"].text, update["messageId"].text
+        if not text:
+            return
+        if message_id != self._message_id and not is_thought:
+            if self._message_id:
+                self._emit(MessageEnded())
+            self._message_id = message_id
+            self.messages_since_tool += 1
+        self.has_worked |= not is_thought and not text.isspace()
+        self._emit(Thinking(text) if is_thought else Text(text))
+
+    def _read_tool(self, update: Json) -> None:
+        self.has_worked, self.messages_since_tool = True, 0
+        call_id = update["toolCallId"].text
+        tool = self._tools.get(call_id)
+        if tool is None or (tool.has_ended and update["sessionUpdate"].text == "tool_call"):
+            tool = self._tools[call_id] = _Tool(_tool_name(update))
+        if tool.has_ended:
+            return
+        tool.fields |= _given(update)
+        call = Json(tool.fields)
+        status = call["status"].text
+        tool.has_ended = status in ("completed", "failed")
+        if tool.name == "todowrite" and status != "failed":  # opencode's list is a tool, not a plan
+            if "todos" in call["rawInput"].fields:
+                self._show(tool, read_todos(call["rawInput"]["todos"]))
+            return
+        self._show(tool, ToolCall(call_id, tool.name, _arguments(call), command=_command(call)))
+        if tool.has_ended:
+            output = call["rawOutput"]
+            exit_code = output["metadata"]["exit"].integer
+            exit_code = output["exit_code"].integer if exit_code is None else exit_code
+            self._emit(ToolResult(call_id, _output(update), status == "failed" or bool(exit_code), exit_code))
+            tool.fields, tool.shown = {}, None
+
+    def _show(self, tool: _Tool, event: ToolCall | Todos) -> None:
+        if event != tool.shown:
+            tool.shown = event
+            self._emit(event)
+
+
+def turn_usage(result: Json) -> Usage:
+    usage = result["usage"]
+    if not usage:  # older versions of Gemini
+        counts = result["_meta"]["quota"]["token_count"]
+        return Usage(counts["input_tokens"].count, counts["output_tokens"].count)
+    output = usage["outputTokens"].count + usage["thoughtTokens"].count
+    # Agents differ on whether the input includes what was cached. The total always does.
+    given = max(usage["totalTokens"].count - output, usage["inputTokens"].count)
+    return Usage(given, output, usage["cachedReadTokens"].count)
+
+
+def _given(update: Json) -> dict[str, Any]:
+    return {key: value for key, value in update.fields.items() if value is not None}
+
+
+def _tool_name(call: Json) -> str:
+    """ACP has no field for it. opencode puts it in the first title, and Gemini at the start of the id."""
+    if match := re.match(r"([a-z][\w-]*?)__\1_\d", call["toolCallId"].text[:300]):
+        return match[1]
+    if re.fullmatch(r"[\w-]{1,100}", call["title"].text):
+        return call["title"].text
+    return call["kind"].text or "tool"
+
+
+def _arguments(call: Json) -> Any:
+    """Verbatim where the agent gives them, or else what it does say about the call."""
+    if "rawInput" in call.fields:
+        return call["rawInput"].value
+    arguments: dict[str, Any] = {"title": call["title"].text}
+    for location in list(call["locations"])[:1]:
+        arguments["path"] = location["path"].text
+    for diff in [item for item in call["content"] if item["type"].text == "diff"][:1]:
+        arguments |= {key: diff[key].text for key in ("path", "oldText", "newText")}
+    return arguments
+
+
+def _command(call: Json) -> str | None:
+    if call["kind"].text != "execute":
+        return None
+    if "rawInput" not in call.fields:
+        return call["title"].text
+    command = call["rawInput"]["command"]
+    return command.text or " ".join(word.text for word in command) or None
+
+
+def _output(update: Json) -> str:
+    texts = [item["content"]["text"].text for item in update["content"]]
+    output = update["rawOutput"]
+    return "\n".join(filter(None, texts)) or output.text or output["output"].text or output["error"].text

@@ -1,0 +1,212 @@
+"""The `claude` protocol: `claude -p --output-format stream-json`."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable
+
+from od_tui.agents.builtin import SHELL_GRANTS
+from od_tui.agents.failures import FAILED, classify, failure, provider_failure, safe_message
+from od_tui.agents.programs.json_lines import JsonLinesAgent, TurnReader
+from od_tui.agents.programs.wire import (
+    Json,
+    content_text,
+    excess,
+    read_todos,
+    recall_usage,
+    remember_usage,
+    server_key,
+    since_last_total,
+)
+from od_tui.agents.protocol import (
+    AgentEvent,
+    AgentFailure,
+    MessageEnded,
+    Notice,
+    Text,
+    TextDiscarded,
+    Thinking,
+    ToolCall,
+    ToolResult,
+    Turn,
+)
+from od_tui.core.mcp import McpServer
+from od_tui.core.usage import Usage
+
+_SANDBOX = {"enabled": True, "autoAllowBashIfSandboxed": True, "allowUnsandboxedCommands": False}
+_TODO_VARIABLES = {"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1", "CLAUDE_CODE_ENABLE_TASKS": "0"}
+
+
+class ClaudeReader(TurnReader):
+    THREAD_GONE_WORDS = r"no conversation found"
+
+    def __init__(self, name: str, turn: Turn, emit: Callable[[AgentEvent], None]) -> None:
+        super().__init__(name, turn, emit)
+        self._streamed_messages: set[str] = set()  # their text comes twice: as deltas, then whole
+        self._request_usage: dict[str | None, Json] = {}  # of the request under way, by sub-agent
+        self._calls: dict[str, ToolCall] = {}
+        self._has_partial_text = False
+        self._has_retried = False
+
+    def read_event(self, event: Json) -> None:
+        parent = event["parent_tool_use_id"].text or None
+        match event["type"].text:
+            case "system":
+                self._read_system(event)
+            case "stream_event":
+                if event["abandoned_blocks"] and self._has_partial_text:
+                    self._has_partial_text = False
+                    self.emit(TextDiscarded())
+                self._read_stream(event["event"], parent)
+            case "assistant" if not event["is_api_error_message"]:  # the result repeats such an error
+                self._read_assistant(event["message"], parent)
+            case "user":
+                self._read_tool_results(event)
+            case "result":
+                self._read_result(event)
+
+    def _read_system(self, event: Json) -> None:
+        match event["subtype"].text:
+            case "init":
+                self.note_thread(event["session_id"].text)
+                for server in event["mcp_servers"]:
+                    if server["status"].text == "failed":
+                        self.emit(
+                            Notice(safe_message(f"The MCP server {server['name'].text} did not start."))
+                        )
+            case "api_retry":
+                self._read_retry(event)
+            case "model_fallback":
+                self.emit(Notice(safe_message(event["content"].text)))
+
+    def _read_retry(self, event: Json) -> None:
+        status, attempt = event["error_status"].integer, event["attempt"].count
+        self._has_retried = True
+        # Claude would go on for three minutes. It gets one retry, since that may renew its token.
+        if status == 401 and attempt > 1:
+            raise provider_failure(f"{self.name}'s provider refused its credentials (401).", status=status)
+        cause = f"status {status}" if status else "a failed connection"
+        self.emit(Notice(f"{self.name} is retrying after {cause} ({attempt}/{event['max_retries'].count})"))
+
+    def _read_stream(self, event: Json, parent: str | None) -> None:
+        match event["type"].text:
+            case "message_start":
+                self._streamed_messages.add(event["message"]["id"].text)
+                self._request_usage[parent] = event["message"]["usage"]
+            case "content_block_delta":
+                if text := event["delta"]["text"].text:
+                    self._has_partial_text = True
+                    self.emit(Text(text, parent))
+                elif thought := event["delta"]["thinking"].text:
+                    self.emit(Thinking(thought, parent))
+            case "message_delta":
+                self._has_retried = False
+                final = {name: count for name, count in event["usage"].fields.items() if count}
+                self._spend_early(
+                    _request_usage(Json(self._request_usage.pop(parent, Json()).fields | final))
+                )
+
+    def _read_assistant(self, message: Json, parent: str | None) -> None:
+        was_streamed = message["id"].text in self._streamed_messages
+        for block in message["content"]:
+            match block["type"].text:
+                case "text":
+                    if not was_streamed:
+                        self.emit(Text(block["text"].text, parent))
+                    self._has_partial_text = False
+                    self.emit(MessageEnded())
+                case "thinking" if not was_streamed and block["thinking"].text:
+                    self.emit(Thinking(block["thinking"].text, parent))
+                case "tool_use" if block["name"].text == "TodoWrite" and parent is None:
+                    self.emit(read_todos(block["input"]["todos"]))
+                case "tool_use":
+                    name, arguments = block["name"].text, block["input"]
+                    command = arguments["command"].text if name == "Bash" else None
+                    call = ToolCall(block["id"].text, name, arguments.value, parent, command)
+                    self._calls[call.id] = call
+                    self.emit(call)
+
+    def _read_tool_results(self, event: Json) -> None:
+        for block in event["message"]["content"]:
+            if call := self._calls.pop(block["tool_use_id"].text, None):
+                content, is_error = content_text(block["content"]), bool(block["is_error"])
+                exit_code = _exit_code(content, is_error, event["tool_use_result"]) if call.command else None
+                self.emit(ToolResult(call.id, content, is_error, exit_code))
+
+    def _spend_early(self, usage: Usage) -> None:
+        """Each request is reported as it ends, so that a budget can stop the turn."""
+        remember_usage(self.turn.memory, "early", recall_usage(self.turn.memory, "early") + usage)
+        self.spend(usage)
+
+    def _read_result(self, result: Json) -> None:
+        """The totals add the cost, and the requests that were not streamed to us."""
+        memory = self.turn.memory
+        self.spend(excess(since_last_total(memory, _thread_usage(result)), recall_usage(memory, "early")))
+        memory.pop("early", None)
+        self.has_ended = True
+        self.error = self._failure(result) if result["is_error"] else None  # `subtype` is "success" even then
+
+    def _failure(self, result: Json) -> AgentFailure:
+        errors = " ".join(error.text for error in result["errors"])
+        message = result["result"].text or errors or f"{self.name} stopped: {result['subtype'].text}"
+        status = result["api_error_status"].integer
+        if result["terminal_reason"].text == "api_error" or classify(message, status):
+            return provider_failure(message, status=status, retried_by_agent=self._has_retried)
+        return failure(FAILED.code, message)
+
+
+def _exit_code(content: str, is_error: bool, details: Json) -> int | None:
+    if is_error:
+        match = re.match(r"(?:Error: )?Exit code (\d{1,3})\b", content)
+        return int(match[1]) if match else None
+    # Claude also calls it a success when a command goes on in the background, or grep finds nothing.
+    return None if details["backgroundTaskId"] or details["returnCodeInterpretation"] else 0
+
+
+def _request_usage(usage: Json) -> Usage:
+    cached = usage["cache_read_input_tokens"].count
+    fresh = usage["input_tokens"].count + usage["cache_creation_input_tokens"].count
+    return Usage(fresh + cached, usage["output_tokens"].count, cached)
+
+
+def _thread_usage(result: Json) -> Usage:
+    total = Usage(cost_usd=result["total_cost_usd"].number)
+    for usage in map(Json, result["modelUsage"].fields.values()):
+        cached = usage["cacheReadInputTokens"].count
+        fresh = usage["inputTokens"].count + usage["cacheCreationInputTokens"].count
+        total += Usage(fresh + cached, usage["outputTokens"].count, cached)
+    return total
+
+
+class ClaudeAgent(JsonLinesAgent):
+    READER = ClaudeReader
+
+    def arguments(self, turn: Turn) -> list[str]:
+        arguments = ["-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages"]
+        # Settings in the workspace may come from a plugin, and they can name commands to run.
+        arguments += ["--setting-sources", "user", "--strict-mcp-config"]
+        if self.context.model:
+            arguments.append(f"--model={self.context.model}")
+        if turn.thread_id:
+            arguments.append(f"--resume={turn.thread_id}")
+        if servers := {server_key(server): _mcp_entry(server) for server in self.context.mcp_servers}:
+            arguments += ["--mcp-config", json.dumps({"mcpServers": servers})]
+        if self.launch.config.bypass_permissions:
+            return [*arguments, "--permission-mode", "bypassPermissions"]
+        arguments += ["--permission-mode", "acceptEdits", "--settings", json.dumps({"sandbox": _SANDBOX})]
+        allowed = [f"mcp__{name}" for name in servers]
+        if self.context.grants & SHELL_GRANTS:
+            allowed.append("Bash")
+        if "network" in self.context.grants:
+            allowed += ["WebFetch", "WebSearch"]
+        return [*arguments, "--allowedTools", ",".join(allowed)] if allowed else arguments
+
+    def variables(self) -> dict[str, str]:
+        return _TODO_VARIABLES
+
+
+def _mcp_entry(server: McpServer) -> dict[str, object]:
+    if server.command:
+        return {"command": server.command, "args": server.args, "env": dict(server.env)}
+    return {"type": "http", "url": server.url}

@@ -1,0 +1,166 @@
+"""The `codex` protocol: `codex exec --json`."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Iterator, Mapping
+
+from od_tui.agents.failures import SIGNED_OUT, launch_failure, provider_failure, safe_message
+from od_tui.agents.programs.json_lines import JsonLinesAgent, TurnReader
+from od_tui.agents.programs.wire import Json, content_text, read_todos, server_key, since_last_total
+from od_tui.agents.protocol import (
+    AgentEvent,
+    MessageEnded,
+    Notice,
+    Text,
+    Thinking,
+    Todos,
+    ToolCall,
+    ToolResult,
+    Turn,
+)
+from od_tui.core.files import make_private_folder
+from od_tui.core.usage import Usage
+
+
+class CodexReader(TurnReader):
+    THREAD_GONE_WORDS = r"no rollout found|(thread|session) not found"
+
+    def __init__(self, name: str, turn: Turn, emit: Callable[[AgentEvent], None]) -> None:
+        super().__init__(name, turn, emit)
+        self._id_prefix = os.urandom(4).hex()  # item ids start again in each process
+        self._calls: dict[str, ToolCall] = {}
+        self._todos: Todos | None = None
+        self._has_reconnected = False
+
+    def read_event(self, event: Json) -> None:
+        match event["type"].text:
+            case "thread.started":
+                self.note_thread(event["thread_id"].text)
+            case "item.started" | "item.updated":
+                self._read_item(event["item"], is_complete=False)
+            case "item.completed":
+                self._read_item(event["item"], is_complete=True)
+            case "error":
+                self._read_error(event["message"].text)
+            case "turn.failed":
+                message = event["error"]["message"].text
+                self.error = provider_failure(message, retried_by_agent=self._has_reconnected)
+            case "turn.completed":
+                self.has_ended, self.error = True, None
+                counts = ("input_tokens", "output_tokens", "cached_input_tokens")
+                total = Usage(*(event["usage"][name].count for name in counts))
+                self.spend(since_last_total(self.turn.memory, total))
+
+    def _read_error(self, message: str) -> None:
+        """An error is not the end: Codex may reconnect and finish the turn."""
+        was_refused = self.error is not None and self.error.code == SIGNED_OUT.code
+        is_retry = message.startswith("Reconnecting")
+        reason = message.partition("(")[2].removesuffix(")") if is_retry else message
+        self._has_reconnected |= is_retry
+        self.error = provider_failure(reason or message, retried_by_agent=self._has_reconnected)
+        if was_refused and self.error.code == SIGNED_OUT.code:  # once may be a token that it then renews
+            raise self.error
+        if is_retry:
+            self.emit(Notice(safe_message(message)))
+
+    def _read_item(self, item: Json, *, is_complete: bool) -> None:
+        match item["type"].text:
+            case "agent_message" | "reasoning" as kind:
+                if is_complete and (text := item["text"].text):
+                    self.emit(Text(text) if kind == "agent_message" else Thinking(text))
+                    self.emit(MessageEnded())
+            case "todo_list":
+                if (todos := read_todos(item["items"])) != self._todos:
+                    self._todos = todos
+                    self.emit(todos)
+            case "error":
+                self.emit(Notice(safe_message(item["message"].text)))
+            case "":
+                pass
+            case _:
+                self._read_tool(item, is_complete=is_complete)
+
+    def _read_tool(self, item: Json, *, is_complete: bool) -> None:
+        call = _tool_call(f"{self._id_prefix}-{item['id'].text or len(self._calls)}", item)
+        if self._calls.get(call.id) != call:
+            self._calls[call.id] = call
+            self.emit(call)
+        if is_complete:
+            has_failed = item["status"].text in ("failed", "declined") or bool(item["exit_code"])
+            self.emit(ToolResult(call.id, _tool_output(item), has_failed, item["exit_code"].integer))
+
+
+def _tool_call(call_id: str, item: Json) -> ToolCall:
+    match item["type"].text:
+        case "command_execution":
+            return ToolCall(
+                call_id, "shell", {"command": item["command"].value}, command=item["command"].text
+            )
+        case "file_change":
+            return ToolCall(call_id, "apply_patch", {"changes": item["changes"].value})
+        case "mcp_tool_call":
+            name = f"mcp__{item['server'].text}__{item['tool'].text}"
+            return ToolCall(call_id, name, item["arguments"].value)
+        case kind:  # a web search, a sub-agent, or whatever a later version adds
+            outcome = ("id", "type", "tool", "status", "agents_states")
+            arguments = {key: value for key, value in item.fields.items() if key not in outcome}
+            return ToolCall(call_id, item["tool"].text or kind, arguments)
+
+
+def _tool_output(item: Json) -> str:
+    states = [Json(state) for state in item["agents_states"].fields.values()]
+    return (
+        item["aggregated_output"].text
+        or item["error"]["message"].text
+        or content_text(item["result"]["content"])
+        or "\n".join(state["message"].text or state["status"].text for state in states)
+    )
+
+
+class CodexAgent(JsonLinesAgent):
+    READER = CodexReader
+
+    def arguments(self, turn: Turn) -> list[str]:
+        arguments = [] if "exec" in self.launch.command[1:] else ["exec"]
+        if turn.thread_id:
+            arguments.append("resume")
+        given = self.launch.command
+        arguments += [flag for flag in ("--json", "--skip-git-repo-check") if flag not in given]
+        # A resumed thread forgets its sandbox, so every turn repeats the settings.
+        for key, value in self._settings():
+            arguments += ["-c", f"{key}={_toml(value)}"]
+        return [*arguments, *([turn.thread_id] if turn.thread_id else []), "-"]
+
+    def variables(self) -> dict[str, str]:
+        """The sandbox keeps the shared /tmp read-only, so commands get a temporary folder of their own."""
+        try:
+            return {"TMPDIR": str(make_private_folder(self.context.state_folder / "tmp"))}
+        except OSError as error:
+            raise launch_failure(self.launch.name, error) from error
+
+    def _settings(self) -> Iterator[tuple[str, object]]:
+        yield "approval_policy", "never"
+        yield "tools.update_plan.enabled", True
+        yield "features.unbounded_connection_retries", False  # or a refused connection waits for ever
+        if self.context.model:
+            yield "model", self.context.model
+        if self.launch.config.bypass_permissions:
+            yield "sandbox_mode", "danger-full-access"
+        else:
+            yield "sandbox_mode", "workspace-write"
+            yield "sandbox_workspace_write.writable_roots", []
+            yield "sandbox_workspace_write.exclude_slash_tmp", True
+            yield "sandbox_workspace_write.network_access", "network" in self.context.grants
+        for server in self.context.mcp_servers:
+            local = {"command": server.command, "args": server.args, "env": server.env}
+            table = local if server.command else {"url": server.url}
+            yield f"mcp_servers.{server_key(server)}", {**table, "default_tools_approval_mode": "approve"}
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{_toml(key)} = {_toml(item)}" for key, item in value.items()) + "}"
+    # JSON's strings, booleans and lists are TOML's too, but for this one character.
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -1,0 +1,131 @@
+"""What the agents have in common that start for each turn and print one JSON event a line."""
+
+from __future__ import annotations
+
+import re
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable
+from typing import ClassVar
+
+from od_tui.agents.failures import (
+    exit_failure,
+    failure,
+    nothing_done,
+    thread_gone,
+    useful_end,
+    with_sign_in_advice,
+)
+from od_tui.agents.launch import Launch
+from od_tui.agents.programs.child import Child
+from od_tui.agents.programs.wire import Json
+from od_tui.agents.protocol import (
+    AgentContext,
+    AgentEvent,
+    AgentFailure,
+    Host,
+    Spent,
+    Text,
+    ThreadStarted,
+    Todos,
+    ToolCall,
+    Turn,
+)
+from od_tui.core.usage import Usage
+
+
+class TurnReader(ABC):
+    """Turns one turn's output into events, and judges how it ended. It does no input or output itself."""
+
+    THREAD_GONE_WORDS: ClassVar[str]  # what the program says on stderr about a thread that it does not know
+
+    def __init__(self, name: str, turn: Turn, emit: Callable[[AgentEvent], None]) -> None:
+        self.name = name
+        self.turn = turn
+        self.has_ended = False
+        self.error: AgentFailure | None = None  # the last one that nothing has mended
+        self._emit = emit
+        self._thread_id = ""
+        self._has_worked = False
+        self._stray_lines: deque[bytes] = deque(maxlen=20)
+        if turn.thread_id is None:
+            turn.memory.clear()
+
+    @abstractmethod
+    def read_event(self, event: Json) -> None:
+        """Raise `AgentFailure` where waiting for the program to give up would only waste time."""
+
+    def read_line(self, line: bytes) -> None:
+        if (event := Json.parse(line)).fields:
+            self.read_event(event)
+        elif line.strip():
+            self._stray_lines.append(line[:16_000])
+
+    def finish(self, exit_code: int, stderr: str) -> None:
+        """Raise `AgentFailure` unless the turn went well."""
+        said = b"\n".join([*self._stray_lines, b""]).decode(errors="replace") + stderr
+        has_failed = exit_code != 0 or self.error is not None
+        if has_failed and self.turn.thread_id and not self._has_worked:
+            complaints = said + (self.error.message if self.error else "")
+            if re.search(self.THREAD_GONE_WORDS, complaints, re.IGNORECASE):
+                raise thread_gone(self.name, said)
+        if self.error and exit_code >= 0:
+            self.error.detail = useful_end(said)
+            raise self.error
+        if exit_code:
+            raise exit_failure(self.name, exit_code, said)
+        if not self.has_ended and (self._thread_id or self._has_worked):
+            message = f"{self.name}'s output stopped before the end of its turn."
+            raise failure("STREAM_INTERRUPTED", message, retryable=True, detail=said)
+        if not self._has_worked:
+            raise nothing_done(self.name, said)
+
+    def emit(self, event: AgentEvent) -> None:
+        if isinstance(event, ToolCall | Todos) or (isinstance(event, Text) and event.delta.strip()):
+            self._has_worked = True
+        self._emit(event)
+
+    def note_thread(self, thread_id: str) -> None:
+        if thread_id and not self._thread_id:
+            self._thread_id = thread_id
+            self.emit(ThreadStarted(thread_id))
+
+    def spend(self, usage: Usage) -> None:
+        if usage.tokens or usage.cost_usd:
+            self.emit(Spent(usage))
+
+
+class JsonLinesAgent(ABC):
+    READER: ClassVar[type[TurnReader]]
+
+    def __init__(self, launch: Launch, context: AgentContext) -> None:
+        self.launch = launch
+        self.context = context
+
+    @abstractmethod
+    def arguments(self, turn: Turn) -> list[str]:
+        """What follows the program's command."""
+
+    @abstractmethod
+    def variables(self) -> dict[str, str]:
+        """What the program's environment gains."""
+
+    async def run_turn(self, turn: Turn, host: Host) -> None:
+        launch, context = self.launch, self.context
+        command = [*launch.command, *self.arguments(turn)]
+        environment = {**turn.environment(context), **launch.config.env, **self.variables()}
+        reader = self.READER(launch.name, turn, host.emit)
+        child = await Child.start(launch, command, context.workspace, environment, host)
+        try:
+            child.write(turn.prompt)
+            child.close_input()
+            async for line in child.lines():
+                reader.read_line(line)
+            reader.finish(await child.wait(), child.stderr)
+        except AgentFailure as error:
+            raise with_sign_in_advice(error, launch.known.sign_in if launch.known else "") from None
+        finally:
+            await child.stop()
+
+    async def close(self) -> None:  # noqa: B027
+        """Nothing outlives a turn."""

@@ -1,0 +1,168 @@
+"""The `opencode` protocol: `opencode run --format json`. Its settings also serve opencode over ACP."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Callable
+from typing import Any
+
+from od_tui.agents.builtin import SHELL_GRANTS
+from od_tui.agents.failures import failure, provider_failure
+from od_tui.agents.launch import Launch
+from od_tui.agents.programs.json_lines import JsonLinesAgent, TurnReader
+from od_tui.agents.programs.wire import Json, read_todos, server_key
+from od_tui.agents.protocol import (
+    AgentContext,
+    AgentEvent,
+    AgentFailure,
+    MessageEnded,
+    Notice,
+    Text,
+    Thinking,
+    ToolCall,
+    ToolResult,
+    Turn,
+)
+from od_tui.core.mcp import McpServer
+from od_tui.core.usage import Usage
+
+UNFINISHED_REPLY_LIMIT = 5
+_CONFIG_VARIABLE = "OPENCODE_CONFIG_CONTENT"
+
+
+def runaway(name: str) -> AgentFailure:
+    """When a model's stream ends with no stop reason, opencode asks again at once, for ever."""
+    message = (
+        f"The model's reply broke off {UNFINISHED_REPLY_LIMIT} times in a row and {name} kept asking again, "
+        "so it was stopped."
+    )
+    return failure("STREAM_INTERRUPTED", message, retryable=True, retried_by_agent=True)
+
+
+def step_usage(step: Json) -> Usage:
+    tokens = step["tokens"]
+    cached = tokens["cache"]["read"].count
+    fresh = tokens["input"].count + tokens["cache"]["write"].count
+    output = tokens["output"].count + tokens["reasoning"].count
+    return Usage(fresh + cached, output, cached, step["cost"].number)
+
+
+class OpencodeReader(TurnReader):
+    THREAD_GONE_WORDS = r"session not found"
+
+    def __init__(self, name: str, turn: Turn, emit: Callable[[AgentEvent], None]) -> None:
+        super().__init__(name, turn, emit)
+        self.has_ended = True  # the format has no closing event: only a step that is left open shows a cut
+        self._unfinished_replies = 0
+
+    def read_event(self, event: Json) -> None:
+        self.note_thread(event["sessionID"].text)
+        part = event["part"]
+        match event["type"].text:
+            case "step_start":
+                if not self.has_ended:
+                    self.emit(Notice(f"{self.name} is retrying the model call"))
+                self.has_ended = False
+            case "text" | "reasoning" as kind if part["text"].text:
+                self.emit(Text(part["text"].text) if kind == "text" else Thinking(part["text"].text))
+                if part["time"]["end"]:
+                    self.emit(MessageEnded())
+            case "tool_use":
+                self._read_tool(part)
+            case "step_finish":
+                self._finish_step(part)
+            case "error":
+                self._read_error(event["error"])
+
+    def _read_tool(self, part: Json) -> None:
+        name, state = part["tool"].text, part["state"]
+        has_failed = state["status"].text == "error"
+        if name == "todowrite" and not has_failed:
+            self.emit(read_todos(state["input"]["todos"]))
+            return
+        call_id = part["id"].text or part["callID"].text or os.urandom(4).hex()
+        command = state["input"]["command"].text if name == "bash" else None
+        exit_code = state["metadata"]["exit"].integer
+        self.emit(ToolCall(call_id, name, state["input"].value, command=command))
+        output = state["output"].text or state["error"].text
+        self.emit(ToolResult(call_id, output, has_failed or bool(exit_code), exit_code))
+
+    def _finish_step(self, step: Json) -> None:
+        self.spend(step_usage(step))
+        self.has_ended, self.error = True, None
+        self._unfinished_replies = self._unfinished_replies + 1 if step["reason"].text == "unknown" else 0
+        if self._unfinished_replies >= UNFINISHED_REPLY_LIMIT:
+            raise runaway(self.name)
+
+    def _read_error(self, error: Json) -> None:
+        data = error["data"]
+        self.error = provider_failure(
+            data["message"].text or error["message"].text or error["name"].text or error.text,
+            status=401 if error["name"].text == "ProviderAuthError" else data["statusCode"].integer,
+            retried_by_agent=bool(data["isRetryable"]),
+            system_code=data["metadata"]["code"].text or None,
+        )
+
+
+class OpencodeAgent(JsonLinesAgent):
+    READER = OpencodeReader
+
+    def arguments(self, turn: Turn) -> list[str]:
+        arguments = [] if "run" in self.launch.command[1:] else ["run"]
+        if "--format" not in self.launch.command:
+            arguments += ["--format", "json"]
+        if self.context.model:
+            arguments.append(f"--model={self.context.model}")
+        # A title saves the model call that would make one up.
+        return [
+            *arguments,
+            "--thinking",
+            f"--session={turn.thread_id}" if turn.thread_id else "--title=od-tui",
+        ]
+
+    def variables(self) -> dict[str, str]:
+        return opencode_variables(self.launch, self.context)
+
+
+def opencode_variables(launch: Launch, context: AgentContext) -> dict[str, str]:
+    """Settings for this run only, which opencode lays over the user's own."""
+    inherited = {**context.environment, **launch.config.env}
+    config = Json.parse(inherited.get(_CONFIG_VARIABLE, "")).fields
+    additions: dict[str, dict[str, Any]] = {
+        "permission": _permissions(launch, context),
+        "experimental": {"continue_loop_on_deny": True},  # or a refusal ends the turn as if it were done
+    }
+    if launch.config.protocol != "acp":
+        additions["mcp"] = {server_key(server): _mcp_entry(server) for server in context.mcp_servers}
+    for key, values in additions.items():
+        config[key] = Json(config.get(key)).fields | values
+    # opencode fills in {env:NAME} and {file:PATH} before it parses, but a plugin's text must stay text.
+    ours, text = json.dumps(additions), json.dumps(config)
+    for reference in re.findall(r"\{(?:env|file):[^}]*\}", ours):
+        text = text.replace(reference, "\\u007b" + reference[1:])
+    # Settings in the workspace may come from a plugin, and they can name commands to run.
+    project = inherited.get("OPENCODE_DISABLE_PROJECT_CONFIG", "1")
+    return {_CONFIG_VARIABLE: text, "OPENCODE_DISABLE_PROJECT_CONFIG": project}
+
+
+def _permissions(launch: Launch, context: AgentContext) -> dict[str, str]:
+    # Over ACP a request reaches our policy and the user. `run` has nobody to ask.
+    is_acp = launch.config.protocol == "acp"
+    otherwise = "ask" if is_acp else "deny"
+    allowed = {
+        "edit": not is_acp,
+        "bash": bool(context.grants & SHELL_GRANTS),
+        "webfetch": "network" in context.grants,
+        "websearch": "network" in context.grants,
+        "external_directory": False,
+    }
+    bypass = launch.config.bypass_permissions
+    return {name: "allow" if is_allowed or bypass else otherwise for name, is_allowed in allowed.items()}
+
+
+def _mcp_entry(server: McpServer) -> dict[str, object]:
+    if server.command:
+        return {"type": "local", "command": [server.command, *server.args], "environment": dict(server.env)}
+    return {"type": "remote", "url": server.url}
