@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 from od_tui.agents.protocol import AgentInfo
 from od_tui.core.errors import OdError, missing_extra
+from od_tui.core.redact import MARK
 from od_tui.core.settings import AgentSettings, Settings
 
 SHORTEST_SECRET = 8  # local servers take any word for a key, and hiding "ollama" would spoil the text
@@ -39,7 +40,7 @@ WIRES = {
         "https://api.anthropic.com",
         "ANTHROPIC_BASE_URL",
         "ANTHROPIC_API_KEY",
-        "claude-sonnet-5",
+        "claude-sonnet-5-5",
         200_000,
     ),
 }
@@ -84,7 +85,7 @@ def key_variables(settings: Settings) -> frozenset[str]:
 def hide_keys(text: str, keys: Iterable[str]) -> str:
     for key in keys:
         if len(key) >= SHORTEST_SECRET:
-            text = text.replace(key, "[redacted]")
+            text = text.replace(key, MARK)
     return text
 
 

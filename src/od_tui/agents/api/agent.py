@@ -1,0 +1,77 @@
+"""The `api` agent: a model endpoint, the tools that the run was granted, and a stored conversation."""
+
+from __future__ import annotations
+
+import asyncio
+import uuid
+
+from od_tui.agents.api.conversation import Conversation, thread_file
+from od_tui.agents.api.endpoints import key_variables, resolve
+from od_tui.agents.api.loop import Loop, Setup
+from od_tui.agents.api.model import ModelClient
+from od_tui.agents.api.subtask import subtask_tool
+from od_tui.agents.api.toolbox import Toolbox
+from od_tui.agents.api.tools.planning import planning_tools
+from od_tui.agents.protocol import AgentContext, AgentFailure, Host, ThreadStarted, Turn
+from od_tui.core.errors import OdError
+from od_tui.core.redact import note_secrets
+from od_tui.core.settings import AgentSettings, Settings
+
+INSTRUCTIONS = (
+    "You are a designer and developer who works in a workspace folder through tools. Give paths relative "
+    "to that folder. What you make must be written to files: text in a reply is only a message to the "
+    "user. Read a file before you edit it. Make calls that only read together, in one reply. When the work "
+    "that you were asked for is done, say so briefly and call no tool."
+)
+
+
+class ApiAgent:
+    def __init__(self, config: AgentSettings, context: AgentContext, settings: Settings) -> None:
+        try:
+            self._endpoint = resolve(config, context.environment, context.model)
+        except OdError as error:
+            raise AgentFailure("AGENT_UNAVAILABLE", error.message, phase="launch") from error
+        note_secrets({"API_KEY": self._endpoint.key or ""})
+        self._context_window = config.context_window
+        self._state_folder = context.state_folder
+        variables = key_variables(settings)
+        keys = {context.environment.get(name, "").strip() for name in variables}
+        self._keys = tuple(keys | {self._endpoint.key or ""})
+        environment = {name: value for name, value in context.environment.items() if name not in variables}
+        self._toolbox = Toolbox(context, environment, settings)
+        self._setup: Setup | None = None
+        self._retryable: tuple[str, str, Loop] | None = None  # thread, prompt, and the loop that failed
+
+    async def run_turn(self, turn: Turn, host: Host) -> None:
+        failed, self._retryable = self._retryable, None
+        if failed and failed[:2] == (turn.thread_id, turn.prompt):
+            thread_id, _, loop = failed
+        else:
+            thread_id = turn.thread_id or uuid.uuid4().hex
+            loop = await self._begin(turn, thread_id, host)
+        try:
+            await loop.run(host)
+        except AgentFailure as failure:
+            if failure.retryable:
+                self._retryable = (thread_id, turn.prompt, loop)
+            raise
+
+    async def close(self) -> None:
+        await self._toolbox.close()
+        if self._setup:
+            await self._setup.model.close()
+
+    async def _begin(self, turn: Turn, thread_id: str, host: Host) -> Loop:
+        path = thread_file(self._state_folder, thread_id)
+        conversation = Conversation.load(path) if turn.thread_id else Conversation(path)
+        conversation.begin_turn(turn.prompt)
+        if not turn.thread_id:
+            host.emit(ThreadStarted(thread_id))
+        if not self._setup:
+            # In a thread, so that a stop request is heard while the SDK loads.
+            model = await asyncio.to_thread(ModelClient, self._endpoint, self._context_window)
+            self._setup = Setup(model, self._keys)
+        self._setup.call_ids.update(conversation.call_ids())
+        working_tools = await self._toolbox.tools(host)
+        tools = [*working_tools, *planning_tools(), subtask_tool(self._setup, working_tools)]
+        return Loop(self._setup, INSTRUCTIONS, conversation, {tool.name: tool for tool in tools})

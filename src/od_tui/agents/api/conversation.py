@@ -1,0 +1,116 @@
+"""A thread's messages. They are saved whole after every step, so a kill loses only the step under way."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic_ai.messages import (
+    ModelMessage,
+    ModelMessagesTypeAdapter,
+    ModelRequest,
+    ModelResponse,
+    ToolCallPart,
+    ToolReturnPart,
+    UserPromptPart,
+)
+
+from od_tui.agents.api.tools.tool import Result
+from od_tui.agents.protocol import AgentFailure
+from od_tui.core.errors import describe_os_error
+from od_tui.core.files import write_atomically
+
+FORMAT_VERSION = 1
+INTERRUPTED = "The run was stopped before this call finished. It may or may not have taken effect."
+
+
+@dataclass
+class Conversation:
+    path: Path | None = None  # None for a sub-task's, which is not kept
+    messages: list[ModelMessage] = field(default_factory=list)
+    open_prompt: str | None = None  # the digest of the prompt whose turn has not finished
+
+    @classmethod
+    def load(cls, path: Path) -> Conversation:
+        try:
+            record = json.loads(path.read_bytes())
+            if record["formatVersion"] != FORMAT_VERSION:
+                raise ValueError("it is in the format of another od-tui")
+            messages = ModelMessagesTypeAdapter.validate_python(record["messages"])
+            return cls(path, messages, record["openPrompt"])
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            raise AgentFailure(
+                "THREAD_GONE", f"The conversation in {path} cannot be read.", phase="launch"
+            ) from error
+
+    def begin_turn(self, prompt: str) -> None:
+        """The prompt of an unfinished turn is not added again: the model goes on from where it was."""
+        for call in self.unanswered_calls():
+            self.add_result(call, Result(INTERRUPTED, is_error=True))
+        digest = hashlib.sha256(prompt.encode(errors="replace")).hexdigest()
+        if digest != self.open_prompt:
+            self.messages.append(ModelRequest([UserPromptPart(encodable(prompt))]))
+            self.open_prompt = digest
+            self._save()
+
+    def end_turn(self) -> None:
+        self.open_prompt = None
+        self._save()
+
+    def add_reply(self, reply: ModelResponse) -> None:
+        if not reply.tool_calls:
+            self.open_prompt = None  # in the same save, or a kill could leave a finished turn open
+        if reply.tool_calls or (reply.text or "").strip():  # providers refuse an empty message
+            self.messages.append(reply)
+        self._save()
+
+    def add_result(self, call: ToolCallPart, result: Result) -> None:
+        part = ToolReturnPart(
+            call.tool_name, result.text, call.tool_call_id, outcome="failed" if result.is_error else "success"
+        )
+        last = self.messages[-1]
+        if isinstance(last, ModelRequest):
+            last.parts = [*last.parts, part]
+        else:
+            self.messages.append(ModelRequest([part]))
+        self._save()
+
+    def unanswered_calls(self) -> list[ToolCallPart]:
+        answered: set[str] = set()
+        for message in reversed(self.messages):
+            if isinstance(message, ModelResponse):
+                return [call for call in message.tool_calls if call.tool_call_id not in answered]
+            answered.update(part.tool_call_id for part in message.parts if isinstance(part, ToolReturnPart))
+        return []
+
+    def call_ids(self) -> set[str]:
+        replies = (message for message in self.messages if isinstance(message, ModelResponse))
+        return {call.tool_call_id for reply in replies for call in reply.tool_calls}
+
+    def _save(self) -> None:
+        if self.path is None:
+            return
+        record = {
+            "formatVersion": FORMAT_VERSION,
+            "openPrompt": self.open_prompt,
+            "messages": ModelMessagesTypeAdapter.dump_python(self.messages, mode="json"),
+        }
+        try:
+            write_atomically(self.path, json.dumps(record))
+        except OSError as error:
+            message = f"The conversation cannot be saved: {describe_os_error(error)}"
+            raise AgentFailure("AGENT_EXECUTION_FAILED", message) from error
+
+
+def thread_file(state_folder: Path, thread_id: str) -> Path:
+    if not re.fullmatch(r"[0-9a-f]{32}", thread_id):
+        raise AgentFailure("THREAD_GONE", "The thread belongs to another agent.", phase="launch")
+    return state_folder / "api" / f"{thread_id}.json"
+
+
+def encodable(text: str) -> str:
+    """Without the lone surrogates of a file name that is not UTF-8, which no request could carry."""
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,66 @@
+"""Name the cause of a failed model call, and whether a retry can help."""
+
+from __future__ import annotations
+
+import errno
+import json
+
+from pydantic_ai.exceptions import (
+    ModelAPIError,
+    ModelConnectionError,
+    ModelHTTPError,
+    ModelRequestRejectedError,
+    UserError,
+)
+
+from od_tui.agents.api.endpoints import Endpoint
+from od_tui.agents.failures import failure, provider_failure, provider_message
+from od_tui.agents.protocol import AgentFailure
+
+
+def to_failure(error: Exception, endpoint: Endpoint) -> AgentFailure:
+    if isinstance(error, ModelHTTPError):
+        return _refusal(error, endpoint)
+    if isinstance(error, ModelConnectionError):
+        return _broken_connection(error, endpoint)
+    if isinstance(error, ModelRequestRejectedError | UserError):
+        return failure("BAD_REQUEST", _said(error))
+    return provider_failure(_said(error))
+
+
+def _refusal(error: ModelHTTPError, endpoint: Endpoint) -> AgentFailure:
+    status = error.status_code
+    if 300 <= status < 400:
+        target = (error.headers or {}).get("location", "another address")
+        return failure("BAD_REQUEST", f"{endpoint.url} redirects to {target}. Correct the agent's base_url.")
+    found = provider_failure(_said(error), status=status, retry_after=error.retry_after)
+    remedy = ""
+    if found.code == "AGENT_AUTH_REQUIRED":
+        variable = endpoint.key_variable
+        remedy = f" Check the key in {variable}." if variable else " Name a key's variable in api_key_env."
+    elif status == 404:
+        remedy = f" Check that {endpoint.url} is the right address and has the model {endpoint.model}."
+    message = f"{found.message.rstrip('.')} (HTTP {status}).{remedy}"
+    return failure(found.code, message, retryable=found.retryable, retry_after=found.retry_after)
+
+
+def _broken_connection(error: ModelConnectionError, endpoint: Endpoint) -> AgentFailure:
+    cause: BaseException = error
+    while deeper := cause.__cause__ or cause.__context__:
+        if isinstance(cause, OSError) and cause.errno:
+            break
+        cause = deeper.exceptions[0] if isinstance(deeper, BaseExceptionGroup) else deeper
+    system_code = errno.errorcode.get(cause.errno or 0) if isinstance(cause, OSError) else None
+    reason = str(cause) or type(cause).__name__
+    if error.phase in ("pool", "connect"):
+        code, message = "UPSTREAM_UNAVAILABLE", f"Cannot reach {endpoint.url}: {reason}"
+    else:
+        code, message = "STREAM_INTERRUPTED", f"The stream from {endpoint.url} was cut: {reason}"
+    return failure(code, message, retryable=True, system_code=system_code)
+
+
+def _said(error: Exception) -> str:
+    body = error.body if isinstance(error, ModelAPIError) else None
+    if body is None:
+        return "" if isinstance(error, ModelHTTPError) else provider_message(str(error))
+    return body if isinstance(body, str) else json.dumps(body, default=str)

@@ -1,0 +1,147 @@
+"""Ask the model, run the tools that it calls, and ask again until it has finished."""
+
+from __future__ import annotations
+
+import asyncio
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from pydantic_ai.messages import ModelResponse, ToolCallPart
+
+from od_tui.agents.api.conversation import Conversation, encodable
+from od_tui.agents.api.endpoints import hide_keys
+from od_tui.agents.api.model import ModelClient
+from od_tui.agents.api.repeats import RepeatWatch
+from od_tui.agents.api.tools.tool import RESULT_LIMIT, Call, Result, Tool, ToolError, shorten
+from od_tui.agents.protocol import AgentFailure, Host, Notice, ToolCall, ToolResult
+from od_tui.core.errors import OdError, describe_os_error
+
+SIDE_BY_SIDE = 8
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What the loops of one run share."""
+
+    model: ModelClient
+    keys: tuple[str, ...]  # hidden wherever a tool's result has them
+    call_ids: set[str] = field(default_factory=set)
+
+
+@dataclass
+class Loop:
+    """One turn, or one sub-task. After an `AgentFailure`, `run` goes on from where it was."""
+
+    setup: Setup
+    instructions: str
+    conversation: Conversation
+    tools: Mapping[str, Tool]
+    parent_id: str | None = None
+    _repeats: RepeatWatch = field(default_factory=RepeatWatch)
+    _was_cut_short: bool = False
+
+    async def run(self, host: Host) -> str:
+        """Gives the model's last words."""
+        words = ""
+        while True:
+            if calls := self.conversation.unanswered_calls():
+                results = await self._run_calls(calls, host)
+                if any(result.ends_turn for result in results):
+                    self.conversation.end_turn()
+                    return words
+                self._repeats.check(calls, results)
+            reply = await self._ask(host)
+            words = reply.text or ""
+            if not reply.tool_calls:
+                return words
+
+    async def _ask(self, host: Host) -> ModelResponse:
+        left = host.tokens_left()
+        if left is not None and left <= 0:
+            raise AgentFailure("BUDGET_EXCEEDED", "The run's token budget is spent.")
+        reply = await self.setup.model.ask(
+            self.instructions, self.conversation.messages, self.tools.values(), host, self.parent_id
+        )
+        if reply.finish_reason == "content_filter":
+            raise AgentFailure("BAD_REQUEST", "The provider's content filter stopped the reply.")
+        self._was_cut_short = reply.finish_reason == "length"
+        if self._was_cut_short:
+            host.emit(Notice("The reply reached the model's output limit and was cut off."))
+        for call in reply.tool_calls:
+            if call.tool_call_id in self.setup.call_ids:  # some servers number each reply's calls from 0
+                call.tool_call_id = f"call_{uuid.uuid4().hex[:24]}"
+            self.setup.call_ids.add(call.tool_call_id)
+        self.conversation.add_reply(reply)
+        return reply
+
+    async def _run_calls(self, calls: Sequence[ToolCallPart], host: Host) -> list[Result]:
+        results: list[Result] = []
+        for batch in self._batches(calls):
+            tasks = [asyncio.create_task(self._answer(call, host)) for call in batch]
+            try:
+                results += await asyncio.gather(*tasks)
+            finally:
+                for task in tasks:
+                    if not task.cancelling():  # a second cancel would cut its clean-up short
+                        task.cancel()
+                await asyncio.wait(tasks)
+        return results
+
+    def _batches(self, calls: Sequence[ToolCallPart]) -> Iterator[list[ToolCallPart]]:
+        """Neighbours that only read go together. Every other call waits for those before it."""
+        readers: list[ToolCallPart] = []
+        for call in calls:
+            tool = self.tools.get(call.tool_name)
+            only_reads = tool is not None and tool.read_only
+            if readers and (not only_reads or len(readers) == SIDE_BY_SIDE):
+                yield readers
+                readers = []
+            if only_reads:
+                readers.append(call)
+            else:
+                yield [call]
+        if readers:
+            yield readers
+
+    async def _answer(self, call: ToolCallPart, host: Host) -> Result:
+        tool = self.tools.get(call.tool_name)
+        try:
+            arguments: object = call.args_as_dict(raise_if_invalid=True)
+        except (ValueError, AssertionError):
+            arguments = call.args
+        shown = ToolCall(call.tool_call_id, call.tool_name, arguments, self.parent_id)
+        shows_itself = tool is not None and tool.shows_itself
+        if not shows_itself:
+            host.emit(shown)
+        result = await self._attempt(call, arguments, host)
+        result = replace(
+            result, text=shorten(encodable(hide_keys(result.text, self.setup.keys)), RESULT_LIMIT)
+        )
+        self.conversation.add_result(call, result)
+        if shows_itself and result.is_error:
+            host.emit(shown)
+        if result.is_error or not shows_itself:
+            host.emit(ToolResult(call.tool_call_id, result.text, result.is_error, result.exit_code))
+        return result
+
+    async def _attempt(self, call: ToolCallPart, arguments: object, host: Host) -> Result:
+        """Whatever goes wrong in a tool is a result that the model can act on."""
+        try:
+            if call.tool_name not in self.tools:
+                raise ToolError(f"There is no tool {call.tool_name!r}. You have: {', '.join(self.tools)}.")
+            if not isinstance(arguments, dict):
+                raise ToolError(
+                    "Your reply was cut off at the output limit. Do the work in smaller calls."
+                    if self._was_cut_short
+                    else "The arguments are not a JSON object."
+                )
+            return await self.tools[call.tool_name].run(arguments, Call(call.tool_call_id, host))
+        except AgentFailure:
+            raise
+        except (ToolError, OdError) as error:
+            return Result(str(error), is_error=True)
+        except OSError as error:
+            return Result(describe_os_error(error), is_error=True)
+        except Exception as error:
+            return Result(f"{call.tool_name} failed: {type(error).__name__}: {error}", is_error=True)

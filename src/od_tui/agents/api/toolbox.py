@@ -1,0 +1,68 @@
+"""The working tools that a run's grants allow, and the connections behind them."""
+
+from __future__ import annotations
+
+import asyncio
+import importlib
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from od_tui.agents.api.tools.files import file_tools
+from od_tui.agents.api.tools.search import search_tools
+from od_tui.agents.api.tools.shell import SHELL_GRANTS, Shell
+from od_tui.agents.api.tools.tool import Tool, ToolError
+from od_tui.agents.failures import safe_message
+from od_tui.agents.protocol import AgentContext, Host, Notice
+from od_tui.core.settings import Settings
+
+if TYPE_CHECKING:
+    from od_tui.agents.api.tools.mcp_servers import McpConnection
+
+
+class Toolbox:
+    def __init__(self, context: AgentContext, environment: Mapping[str, str], settings: Settings) -> None:
+        """`environment` is for the programs that tools start."""
+        self._context = context
+        self._environment = environment
+        self._settings = settings
+        self._tools: list[Tool] | None = None
+        self._connections: list[McpConnection] = []
+
+    async def tools(self, host: Host) -> list[Tool]:
+        if self._tools is None:
+            self._tools = [*self._own_tools(), *await self._mcp_tools(host)]
+        return self._tools
+
+    async def close(self) -> None:
+        await asyncio.gather(*(connection.close() for connection in self._connections))
+
+    def _own_tools(self) -> list[Tool]:
+        workspace, grants = self._context.workspace, self._context.grants
+        tools = [*file_tools(workspace), *search_tools(workspace, self._environment)]
+        if grants & SHELL_GRANTS:
+            tools += Shell().tools()
+        if "network" in grants:
+            from od_tui.agents.api.tools.fetch import any_address, fetch_tool, is_public
+
+            tools.append(fetch_tool(any_address if self._settings.fetch_private_addresses else is_public))
+        return tools
+
+    async def _mcp_tools(self, host: Host) -> list[Tool]:
+        if not self._context.mcp_servers:
+            return []
+        await asyncio.to_thread(importlib.import_module, "mcp")  # takes a second or more
+        from od_tui.agents.api.tools.mcp_servers import McpConnection
+
+        connections = [
+            McpConnection(server, self._context.workspace, self._environment)
+            for server in self._context.mcp_servers
+        ]
+        self._connections += connections
+        tools = []
+        for connection in connections:
+            try:
+                tools += await connection.tools()
+            except ToolError as error:
+                message = f"The run goes on without the MCP server {connection.name}: {error}"
+                host.emit(Notice(safe_message(message)))
+        return tools
