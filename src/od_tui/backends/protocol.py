@@ -110,13 +110,20 @@ class Runs(Protocol):
     def send(self, session_id: str, text: str, options: RunRequest | None = None) -> Run:
         """A follow-up turn, queued behind the session's active runs.
 
-        `options` may give an agent, model, max_tokens, unattended and request_id.
+        `options` may give an agent, model, grants, max_tokens, unattended and request_id.
         """
 
     def resume(self, run_id: str) -> Run:
         """Go on with an unfinished run from the stage that it stopped in."""
 
-    def rerun(self, session_id: str, *, pinned: bool = False, from_stage: str | None = None) -> Run:
+    def rerun(
+        self,
+        session_id: str,
+        *,
+        pinned: bool = False,
+        from_stage: str | None = None,
+        grants: Sequence[str] = (),
+    ) -> Run:
         """The same inputs in a new session: on the plugin as it is now, or on the pinned snapshot.
 
         With `from_stage`, it starts there, on a copy of the files as they were before that stage.

@@ -52,5 +52,9 @@ class Home:
         return self.data / "plugins"
 
     @property
+    def run_locks(self) -> Path:
+        return self.data / "locks"
+
+    @property
     def logs(self) -> Path:
         return self.data / "logs"

@@ -19,6 +19,7 @@ class Event(NamedTuple):
 
 Origin: TypeAlias = Literal["counted", "measured", "answered", "agent"]
 Outcome: TypeAlias = Literal["passed", "limit", "skipped", "ended_by_user"]
+Responder: TypeAlias = Literal["user", "cache", "default", "timeout"]
 EndStatus: TypeAlias = Literal["succeeded", "failed", "canceled"]
 EndReason: TypeAlias = Literal[
     "model_stop", "budget_exceeded", "canceled", "error", "interrupted", "declined"
@@ -120,7 +121,7 @@ class QuestionAnswered(TypedDict):
     surfaceId: str
     runId: str
     value: Any
-    respondedBy: Literal["user", "cache", "default", "timeout"]
+    respondedBy: Responder
     respondedAt: int
 
 

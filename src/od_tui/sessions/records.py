@@ -84,6 +84,7 @@ class Run:
     snapshot_id: str | None = None
     stages: tuple[Stage, ...] = ()
     first_stage: int = 0  # the stages before this index were done by an earlier run
+    grants: tuple[str, ...] = ()
     max_tokens: int | None = None
     unattended: bool = False
     created_at: int = 0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
@@ -55,6 +56,7 @@ class Question:
     submit_label: str = ""
     notice: str = ""  # set where the form could not be read, and `fields` is one reply box
     deadline: int | None = None
+    schema: Mapping[str, Any] | None = None  # JSON Schema of the answer
 
 
 @dataclass(frozen=True)

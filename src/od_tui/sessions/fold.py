@@ -1,0 +1,294 @@
+"""The one fold from events to run state. A live run, a reopened one and a daemon's all take this path."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any, cast, get_args
+
+from od_tui.core.usage import Usage
+from od_tui.plugins.model import Stage
+from od_tui.sessions.events import Event, Outcome
+from od_tui.sessions.loose import as_int, as_list, as_number, as_object, as_text
+from od_tui.sessions.question_forms import read_form
+from od_tui.sessions.questions import describe_answer, read_question
+from od_tui.sessions.records import Run, Status
+from od_tui.sessions.state import (
+    Block,
+    EndBlock,
+    ErrorBlock,
+    Failure,
+    JobBlock,
+    JobState,
+    NoticeBlock,
+    QuestionBlock,
+    Retry,
+    RunState,
+    Signal,
+    StageBlock,
+    StageState,
+    UserBlock,
+    VerdictBlock,
+)
+from od_tui.sessions.transcript import Transcript, add_job_output
+
+Data = dict[str, Any]
+
+
+def fold(run: Run, events: Iterable[Event]) -> RunState:
+    folding = RunFold(run)
+    for event in events:
+        folding.apply(event)
+    return folding.state
+
+
+class RunFold:
+    def __init__(self, run: Run) -> None:
+        stages = [
+            StageState(stage, "earlier" if index < run.first_stage else "pending")
+            for index, stage in enumerate(run.stages)
+        ]
+        self.state = RunState(run, "queued", stages)
+        self._transcript = Transcript(self.state)
+        self._open_questions: dict[str, QuestionBlock] = {}
+        self._job_blocks: dict[str, JobBlock] = {}
+        self._agent_started = False
+        self._handlers: dict[str, Callable[[Data], None]] = {
+            "agent": self._agent,
+            "stdout": lambda data: self._transcript.text(as_text(data.get("chunk"))),
+            "start": self._start,
+            "pipeline_stage_started": self._stage_started,
+            "pipeline_stage_completed": self._stage_completed,
+            "pipeline_stage_failed": self._stage_failed,
+            "genui_surface_request": self._asked,
+            "genui_surface_response": self._answered,
+            "job_started": self._job_started,
+            "job_output": self._job_output,
+            "job_ended": self._job_ended,
+            "run_retry_attempted": self._retrying,
+            "error": self._error,
+            "end": self._end,
+        }
+        if message := as_text(run.message):
+            self._transcript.add(UserBlock(message))
+
+    def apply(self, event: Event) -> None:
+        """An event that was already seen, or is not known, changes nothing."""
+        state = self.state
+        if event.id <= state.last_event_id or state.ended:
+            return
+        state.last_event_id = event.id
+        data = as_object(event.data)
+        if at := as_int(data.get("at")):
+            state.last_event_at = at
+            state.started_at = state.started_at or at
+        if state.status == "queued":
+            state.status = "running"
+            state.started_at = state.started_at or state.run.created_at or None
+        if handler := self._handlers.get(event.event):
+            handler(data)
+
+    def take_changed(self) -> set[Block]:
+        changed, self._transcript.changed = self._transcript.changed, set()
+        return changed
+
+    def _agent(self, data: Data) -> None:
+        transcript = self._transcript
+        self.state.retry = None
+        match data.get("type"):
+            case "text_delta":
+                transcript.text(as_text(data.get("delta")), as_text(data.get("parentId")) or None)
+            case "thinking_delta":
+                transcript.thinking(as_text(data.get("delta")), as_text(data.get("parentId")) or None)
+            case "tool_use":
+                transcript.tool_use(data)
+            case "tool_result":
+                transcript.tool_result(data)
+            case "message_end":
+                transcript.end_message()
+            case "text_discarded":
+                transcript.discard_message()
+            case "turn_end" if data.get("stopReason") != "tool_use":
+                transcript.end_turn()
+                self.state.failure = None
+            case "usage":
+                self._spend(_usage(data))
+            case "status" if data.get("label") == "notice":
+                transcript.add(NoticeBlock(as_text(data.get("detail"))))
+
+    def _spend(self, usage: Usage) -> None:
+        self.state.usage += usage
+        if stage := self.state.active_stage:
+            stage.usage += usage
+
+    def _start(self, _: Data) -> None:
+        self._agent_started = True
+        self.state.retry = None
+
+    def _stage(self, data: Data) -> StageState:
+        stage_id = as_text(data.get("stageId"))
+        for stage in self.state.stages:
+            if as_text(stage.stage.id) == stage_id:
+                return stage
+        self.state.stages.append(StageState(Stage(stage_id)))
+        return self.state.stages[-1]
+
+    def _is_only_declared(self, data: Data) -> bool:
+        """Open Design reports every stage as done before its agent starts. Our own events carry `at`."""
+        if "at" not in data and not self._agent_started:
+            self.state.stages_tracked = False
+        if not self.state.stages_tracked:
+            if data.get("stageId"):
+                self._stage(data)
+            for stage in self.state.stages:
+                stage.status = "declared"
+        return not self.state.stages_tracked
+
+    def _stage_started(self, data: Data) -> None:
+        if self._is_only_declared(data):
+            return
+        stage, iteration = self._stage(data), as_int(data.get("iteration")) or 0
+        stage.status, stage.attempts, stage.ended_at = "running", iteration + 1, None
+        stage.started_at = stage.started_at or as_int(data.get("startedAt"))
+        self._transcript.add(StageBlock(as_text(data.get("stageId")), iteration))
+
+    def _stage_completed(self, data: Data) -> None:
+        if self._is_only_declared(data):
+            return
+        stage = self._stage(data)
+        outcome = data.get("outcome", "passed" if data.get("converged") else None)
+        outcome = outcome if outcome in get_args(Outcome) else None
+        stage.signals = {
+            as_text(name): _signal(signal) for name, signal in as_object(data.get("signals")).items()
+        }
+        if outcome:
+            stage.status, stage.ended_at = outcome, as_int(data.get("completedAt"))
+        if stage.stage.until or outcome != "passed":
+            iteration = as_int(data.get("iteration")) or 0
+            self._transcript.add(
+                VerdictBlock(as_text(data.get("stageId")), iteration, outcome, stage.signals)
+            )
+
+    def _stage_failed(self, data: Data) -> None:
+        if self._is_only_declared(data) or not data.get("stageId"):
+            self._transcript.add(NoticeBlock(f"The pipeline failed: {as_text(data.get('message'))}"))
+            return
+        stage = self._stage(data)
+        stage.status, stage.ended_at = "failed", self.state.last_event_at
+
+    def _asked(self, data: Data) -> None:
+        self._transcript.forms.clear()
+        payload = {"id": data.get("surfaceId")} | as_object(data.get("payload"))
+        # Only our own engine stops for an answer, and only there does a timeout count.
+        asked_at = as_int(data.get("at"))
+        self._open(QuestionBlock(read_question(payload, asked_at)))
+        if asked_at:
+            self.state.status = "awaiting_input"
+
+    def _open(self, block: QuestionBlock) -> None:
+        self._transcript.add(block)
+        self._open_questions[block.question.id] = block
+        self.state.question = self.state.question or block.question
+
+    def _answered(self, data: Data) -> None:
+        block = self._open_questions.pop(as_text(data.get("surfaceId")), None)
+        if block is None:
+            return
+        block.answer = describe_answer(block.question, data.get("value"))
+        block.answered_by = as_text(data.get("respondedBy"))
+        self._transcript.touch(block)
+        self.state.question = next((other.question for other in self._open_questions.values()), None)
+        self.state.status = "running"
+
+    def _job_started(self, data: Data) -> None:
+        job = JobState(as_text(data.get("jobId")), self.state.run.id, as_text(data.get("command")), "engine")
+        self._transcript.adopt_job(job.command)
+        self.state.jobs[job.id] = job
+        self._job_blocks[job.id] = JobBlock(job)
+        self._transcript.add(self._job_blocks[job.id])
+
+    def _job_output(self, data: Data) -> None:
+        if block := self._job_blocks.get(as_text(data.get("jobId"))):
+            add_job_output(block.job, as_text(data.get("chunk")))
+            block.job.truncated |= data.get("truncated") is True
+            self._transcript.touch(block)
+
+    def _job_ended(self, data: Data) -> None:
+        if block := self._job_blocks.pop(as_text(data.get("jobId")), None):
+            job = block.job
+            job.exit_code, job.kill_reason = as_int(data.get("exitCode")), as_text(data.get("killReason"))
+            job.status = "killed" if job.kill_reason else "succeeded" if job.exit_code == 0 else "failed"
+            self._transcript.touch(block)
+
+    def _retrying(self, data: Data) -> None:
+        attempt, of = (
+            as_int(data.get("retry_attempt_index")) or 1,
+            as_int(data.get("retry_max_attempts")) or 1,
+        )
+        at, delay = as_int(data.get("at")), as_int(data.get("retry_delay_ms")) or 0
+        self.state.retry = Retry(attempt, of, at + delay if at else None)
+        self._transcript.add(NoticeBlock(f"Trying again ({attempt} of {of})."))
+
+    def _error(self, data: Data) -> None:
+        error = as_object(data.get("error"))
+        self._transcript.end_turn()
+        self._transcript.forms.clear()
+        self.state.failure = Failure(
+            code=as_text(error.get("code")),
+            message=as_text(data.get("message") or error.get("message")) or "No reason was given.",
+            phase=as_text(error.get("phase")),
+            system_code=as_text(error.get("systemCode")),
+            retryable=error.get("retryable") is True,
+            details=as_text(error.get("details")),
+        )
+        self._transcript.add(ErrorBlock(self.state.failure))
+
+    def _end(self, data: Data) -> None:
+        state = self.state
+        self._transcript.end_turn()
+        state.ended, state.ended_at = True, as_int(data.get("at")) or state.run.ended_at
+        state.status = run_status(as_text(data.get("status")), as_text(data.get("reason")))
+        default_reason = {"succeeded": "model_stop", "canceled": "canceled"}.get(state.status, "error")
+        state.reason = as_text(data.get("reason")) or default_reason
+        state.files = tuple(map(as_text, as_list(data.get("artifactPaths"))))
+        state.resumable = data.get("resumable") is True
+        state.question = state.retry = None
+        self._stop_what_runs()
+        if state.status == "succeeded":
+            state.failure = None
+            # Open Design has no event for a question form: its run just ends after the text.
+            for form in self._transcript.forms[:1]:
+                self._open(QuestionBlock(read_form(form.id, form.title, form.body)))
+        if data.get("endedWithUnfinishedWork") is True:
+            self._transcript.add(NoticeBlock("The agent stopped with work still open."))
+        self._transcript.add(EndBlock(state.status, state.reason, state.files, state.usage))
+
+    def _stop_what_runs(self) -> None:
+        for stage in self.state.stages:
+            if stage.status == "running":
+                stage.status, stage.ended_at = "stopped", self.state.ended_at
+        for block in self._job_blocks.values():
+            block.job.status = "stopped"
+            self._transcript.touch(block)
+
+
+def run_status(end_status: str, reason: str) -> Status:
+    if reason == "interrupted":
+        return "interrupted"
+    return cast(Status, end_status) if end_status in ("succeeded", "canceled") else "failed"
+
+
+def _signal(value: object) -> Signal:
+    signal = as_object(value)
+    reading = signal.get("value")
+    reading = reading if isinstance(reading, bool) else as_number(reading)
+    return Signal(reading, as_text(signal.get("origin")), as_text(signal.get("detail")))
+
+
+def _usage(data: Data) -> Usage:
+    counts = as_object(data.get("usage"))
+    return Usage(
+        input_tokens=as_int(counts.get("input_tokens")) or 0,
+        output_tokens=as_int(counts.get("output_tokens")) or 0,
+        cached_tokens=as_int(counts.get("cached_input_tokens")) or 0,
+        cost_usd=as_number(data.get("costUsd")),
+    )

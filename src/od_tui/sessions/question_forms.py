@@ -1,0 +1,110 @@
+"""The JSON inside an agent's `<question-form>`, as fields."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from od_tui.core.fields import Field, Option, Value
+from od_tui.core.text import one_line
+from od_tui.sessions.loose import as_int, as_list, as_number, as_object, as_text
+from od_tui.sessions.state import Question
+
+REPLY = Field("reply", "Your reply", "text")
+MOST_QUESTIONS = 100
+
+_TYPES = {
+    "checkbox": "multiselect",
+    "text": "string",
+    "textarea": "text",
+    "range": "number",
+    "datetime-local": "datetime",
+    "switch": "boolean",
+    "direction-cards": "radio",
+    **{
+        name: name
+        for name in ("radio", "select", "number", "date", "time", "color", "url", "email", "tel", "file")
+    },
+}
+_CHOICES = ("radio", "select", "multiselect")
+_FENCE = re.compile(r"\A```[\w-]*\s*|```\Z")
+_COLOUR = re.compile(r"#[0-9a-fA-F]{6}")
+
+
+def read_form(form_id: str, title: str, body: str) -> Question:
+    """Never fails: what cannot be read becomes a notice and a reply box."""
+    from od_tui.core.loose_json import loads
+
+    question = Question(one_line(form_id), "question-form", one_line(title) or "The agent asks")
+    try:
+        parsed = loads(_FENCE.sub("", body.strip()))
+    except (ValueError, RecursionError):
+        parsed = None
+    form = {"questions": parsed} if isinstance(parsed, list) else as_object(parsed)
+    fields: dict[str, Field] = {}
+    for number, entry in enumerate(as_list(form.get("questions"))[:MOST_QUESTIONS], 1):
+        field = _field({"label": entry} if isinstance(entry, str) else as_object(entry), f"q{number}")
+        name = field.name if field.name not in fields else f"{field.name}-{number}"
+        fields[name] = replace(field, name=name)
+    if not fields:
+        notice = "The agent sent a form that could not be read. Reply in your own words, or skip it."
+        return replace(question, notice=notice, fields=(REPLY,))
+    return replace(
+        question,
+        title=one_line(title or as_text(form.get("title"))) or question.title,
+        description=as_text(form.get("description")),
+        submit_label=one_line(as_text(form.get("submitLabel"))),
+        fields=tuple(fields.values()),
+    )
+
+
+def _field(entry: dict[str, Any], fallback_name: str) -> Field:
+    name = one_line(as_text(entry.get("id"))) or fallback_name
+    listed = as_list(entry.get("cards")) or as_list(entry.get("options"))
+    options = tuple({option.value: option for option in map(_option, listed) if option.value}.values())
+    kind = _TYPES.get(
+        as_text(entry.get("type")).lower(), "string" if entry.get("type") or not options else "radio"
+    )
+    if kind in _CHOICES and not options:
+        kind = "string"
+    limit = as_int(entry.get("maxSelections"))
+    field = Field(
+        name=name,
+        label=one_line(as_text(entry.get("label") or entry.get("prompt") or entry.get("question"))) or name,
+        type=kind,
+        required=entry.get("required") is True,
+        options=options if kind in _CHOICES else (),
+        placeholder=one_line(as_text(entry.get("placeholder"))),
+        help=as_text(entry.get("help") or entry.get("description")),
+        minimum=as_number(entry.get("min")),
+        maximum=as_number(entry.get("max")),
+        step=as_number(entry.get("step")) or None,
+        max_selections=limit if limit and limit > 0 else None,
+        allow_custom=kind in _CHOICES and entry.get("allowCustom") is True,
+    )
+    return replace(field, default=usable_default(field, entry.get("default", entry.get("defaultValue"))))
+
+
+def _option(entry: object) -> Option:
+    details = entry if isinstance(entry, dict) else {"label": entry}
+    label = one_line(as_text(details.get("label")))
+    value = one_line(as_text(details.get("value", details.get("id")))) or label
+    colours = tuple(
+        colour for colour in map(as_text, as_list(details.get("palette"))) if _COLOUR.fullmatch(colour)
+    )
+    return Option(
+        value, label or value, one_line(as_text(details.get("description") or details.get("mood"))), colours
+    )
+
+
+def usable_default(field: Field, default: object) -> Value | None:
+    """None for one that the field would refuse, and for a file: only the user picks what is read."""
+    from od_tui.core.values import coerce
+
+    if default is None or field.type == "file":
+        return None
+    try:
+        return coerce(field, as_text(default) if isinstance(default, str) else default)
+    except ValueError:
+        return None

@@ -1,0 +1,24 @@
+"""The SQLite store that every app, command and worker shares."""
+
+from __future__ import annotations
+
+from od_tui.core.home import Home
+from od_tui.sessions.store.changes import ChangeLog
+from od_tui.sessions.store.checkpoints import CheckpointTable
+from od_tui.sessions.store.database import Database
+from od_tui.sessions.store.events import EventLog
+from od_tui.sessions.store.runs import RunTable
+from od_tui.sessions.store.sessions import SessionTable
+
+
+class Store:
+    """Opens on first use. Calls made inside `database.write()` share one transaction."""
+
+    def __init__(self, home: Home, lock_patience: float = 10.0) -> None:
+        self.home = home
+        self.database = Database(home.store_file, lock_patience)
+        self.changes = ChangeLog(self.database)
+        self.sessions = SessionTable(self.database, self.changes, home)
+        self.events = EventLog(self.database)
+        self.runs = RunTable(self.database, self.sessions, self.events)
+        self.checkpoints = CheckpointTable(self.database)

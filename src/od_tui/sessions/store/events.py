@@ -1,0 +1,77 @@
+"""The numbered events of each run.
+
+While a message streams, each batch of its text is a row. When it is complete, one row takes their
+place under the last id. That row remembers the batches' lengths, so a reader who stopped in the
+middle of the message still gets exactly the rest.
+"""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from od_tui.sessions.events import Event
+from od_tui.sessions.store.database import Database, dump
+
+_RUN_NUMBER = "(SELECT number FROM runs WHERE id = ?)"
+
+
+def stream_kind(name: str, data: Mapping[str, Any]) -> str | None:
+    """Deltas of one kind, with nothing between them, are one message. None for any other event."""
+    if name == "agent" and data.get("type") in ("text_delta", "thinking_delta"):
+        return f"{data['type']}:{data.get('parentId', '')}"
+    return None
+
+
+class EventLog:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def append(self, run_id: str, events: Iterable[tuple[str, Mapping[str, Any]]]) -> int:
+        """Returns the id of the last one."""
+        with self._database.write() as connection:
+            run, last, start, open_kind = connection.execute(
+                "SELECT number, last_event, stream_start, stream_kind FROM runs WHERE id = ?", (run_id,)
+            ).fetchone()
+            for name, data in events:
+                kind = stream_kind(name, data)
+                if kind != open_kind:
+                    if start is not None and start < last:
+                        _merge(connection, run, start)
+                    start, open_kind = last + 1 if kind else None, kind
+                last += 1
+                connection.execute(
+                    "INSERT INTO events VALUES (?, ?, ?, ?, NULL)", (run, last, name, dump(data))
+                )
+            connection.execute(
+                "UPDATE runs SET last_event = ?, stream_start = ?, stream_kind = ? WHERE number = ?",
+                (last, start, open_kind, run),
+            )
+        return int(last)
+
+    def read(self, run_id: str, after: int = 0, limit: int | None = None) -> list[Event]:
+        rows = self._database.rows(
+            f"SELECT id, name, data, delta_lengths FROM events WHERE run = {_RUN_NUMBER} AND id > ?"
+            " ORDER BY id LIMIT ?",
+            (run_id, after, -1 if limit is None else limit),
+        )
+        # One call of the parser for all rows is several times quicker than one for each.
+        payloads = json.loads(f"[{','.join(row[2] for row in rows)}]")
+        if rows and rows[0][3] and (seen := after + 1 - payloads[0]["firstId"]) > 0:
+            payloads[0]["delta"] = payloads[0]["delta"][sum(json.loads(rows[0][3])[:seen]) :]
+            payloads[0]["firstId"] = after + 1
+        return [Event(row[0], row[1], data) for row, data in zip(rows, payloads, strict=True)]
+
+
+def _merge(connection: sqlite3.Connection, run: int, start: int) -> None:
+    rows = connection.execute("SELECT data FROM events WHERE run = ? AND id >= ? ORDER BY id", (run, start))
+    parts = [json.loads(data) for (data,) in rows]
+    whole = parts[-1] | {"delta": "".join(part["delta"] for part in parts), "firstId": start}
+    lengths = [len(part["delta"]) for part in parts]
+    connection.execute("DELETE FROM events WHERE run = ? AND id >= ?", (run, start))
+    connection.execute(
+        "INSERT INTO events VALUES (?, ?, 'agent', ?, ?)",
+        (run, start + len(parts) - 1, dump(whole), dump(lengths)),
+    )

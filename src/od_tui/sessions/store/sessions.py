@@ -1,0 +1,186 @@
+"""Sessions, with what belongs to one: snapshots, the agent's thread, remembered answers and search text."""
+
+from __future__ import annotations
+
+import json
+import unicodedata
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from od_tui.core import clock
+from od_tui.core.codec import from_json, to_json
+from od_tui.core.errors import OdError
+from od_tui.core.home import Home
+from od_tui.core.text import clean
+from od_tui.sessions.records import Session, Snapshot
+from od_tui.sessions.store.changes import ChangeLog
+from od_tui.sessions.store.database import Database, dump
+
+_COLUMNS = (
+    "id, title, plugin_id, status, created_at, updated_at, agent_id, snapshot_id, users_folder, deleted_at"
+)
+_SHORTEST_INDEXED_WORD = 3
+_MOST_WORDS = 20
+
+
+@dataclass
+class Thread:
+    """The agent's own conversation, which later turns resume."""
+
+    agent_id: str
+    id: str | None = None
+    context_of: str | None = None  # the snapshot whose full context it has been given
+    memory: dict[str, Any] = field(default_factory=dict)
+
+
+class SessionTable:
+    def __init__(self, database: Database, changes: ChangeLog, home: Home) -> None:
+        self._database = database
+        self._changes = changes
+        self._root = str(home.sessions)
+
+    def folder(self, session_id: str) -> Path:
+        return Path(self._root, session_id)
+
+    def add(self, session_id: str, title: str, users_folder: str | None) -> None:
+        now = clock.now_ms()
+        with self._database.write():
+            self._database.change(
+                "INSERT INTO sessions (id, title, status, created_at, updated_at, users_folder)"
+                " VALUES (?, ?, 'not_started', ?, ?, ?)",
+                (session_id, title, now, now, users_folder),
+            )
+            self.index(session_id, title, is_title=True)
+            self._changes.add("session.created", session_id, {"title": title})
+
+    def find(self, session_id: str) -> Session | None:
+        """Deleted ones too."""
+        rows = self._database.rows(f"SELECT {_COLUMNS} FROM sessions WHERE id = ?", (session_id,))
+        return self._session(rows[0]) if rows else None
+
+    def get(self, session_id: str) -> Session:
+        session = self.find(session_id)
+        if session is None:
+            raise OdError(
+                "session-not-found", f"There is no session {session_id!r}. See 'od-tui session list'."
+            )
+        if session.deleted_at:
+            raise OdError(
+                "session-not-found",
+                f"The session {session_id!r} was deleted. 'od-tui session restore {session_id}' brings it back.",
+            )
+        return session
+
+    def search(self, words: str, *, deleted: bool, limit: int | None) -> list[Session]:
+        conditions = ["deleted_at IS NOT NULL" if deleted else "deleted_at IS NULL"]
+        values: list[object] = []
+        for word in _searchable(words).split()[:_MOST_WORDS]:
+            if len(word) < _SHORTEST_INDEXED_WORD:
+                conditions.append(
+                    "EXISTS (SELECT 1 FROM passages WHERE session_id = sessions.id AND instr(text, ?))"
+                )
+                values.append(word)
+            else:
+                conditions.append(
+                    "id IN (SELECT session_id FROM passages WHERE id IN"
+                    " (SELECT rowid FROM passage_index WHERE passage_index MATCH ?))"
+                )
+                values.append('"' + word.replace('"', '""') + '"')
+        rows = self._database.rows(
+            f"SELECT {_COLUMNS} FROM sessions WHERE {' AND '.join(conditions)}"
+            " ORDER BY created_at DESC, rowid DESC LIMIT ?",
+            (*values, -1 if limit is None else limit),
+        )
+        return [self._session(row) for row in rows]
+
+    def _session(self, row: Any) -> Session:
+        *plain, users_folder, deleted_at = row
+        # Our own workspaces are not stored by path, so the data folder can be moved.
+        workdir = users_folder or f"{self._root}/{row[0]}/workspace"
+        return Session(*plain, workdir, bool(users_folder), deleted_at)  # type: ignore[call-arg]
+
+    def update(self, session_id: str, change: str = "session.updated", **columns: object) -> None:
+        columns["updated_at"] = clock.now_ms()
+        assignments = ", ".join(f"{name} = ?" for name in columns)
+        with self._database.write():
+            self._database.change(
+                f"UPDATE sessions SET {assignments} WHERE id = ?", (*columns.values(), session_id)
+            )
+            shown = {name: columns[name] for name in ("title", "status") if name in columns}
+            self._changes.add(change, session_id, shown)
+
+    def rename(self, session_id: str, title: str) -> None:
+        with self._database.write():
+            self._database.change("DELETE FROM passages WHERE session_id = ? AND is_title", (session_id,))
+            self.index(session_id, title, is_title=True)
+            self.update(session_id, title=title)
+
+    def index(self, session_id: str, text: str, *, is_title: bool = False) -> None:
+        if text.strip():
+            self._database.change(
+                "INSERT INTO passages (session_id, is_title, text) VALUES (?, ?, ?)",
+                (session_id, is_title, _searchable(text)),
+            )
+
+    def deleted_before(self, moment: int) -> list[str]:
+        return [
+            row[0] for row in self._database.rows("SELECT id FROM sessions WHERE deleted_at < ?", (moment,))
+        ]
+
+    def erase(self, session_id: str) -> None:
+        self._database.change("DELETE FROM sessions WHERE id = ?", (session_id,))
+
+    def pin(self, session_id: str, snapshot: Snapshot) -> None:
+        with self._database.write():
+            self._database.change(
+                "INSERT INTO snapshots (id, session_id, plugin_id, body) VALUES (?, ?, ?, ?)",
+                (snapshot.id, session_id, snapshot.plugin.id, dump(to_json(snapshot))),
+            )
+            self.index(session_id, " ".join([snapshot.plugin.id, *map(str, snapshot.inputs.values())]))
+            self._database.change(
+                "UPDATE sessions SET snapshot_id = ?, plugin_id = ? WHERE id = ?",
+                (snapshot.id, snapshot.plugin.id, session_id),
+            )
+
+    def snapshot(self, snapshot_id: str) -> Snapshot:
+        body = self._database.value("SELECT body FROM snapshots WHERE id = ?", (snapshot_id,))
+        if body is None:
+            raise OdError("snapshot-not-found", f"There is no snapshot {snapshot_id!r}.")
+        return from_json(Snapshot, json.loads(body))
+
+    def last_snapshot_id(self, plugin_id: str) -> str | None:
+        query = "SELECT id FROM snapshots WHERE plugin_id = ? ORDER BY rowid DESC LIMIT 1"
+        snapshot_id: str | None = self._database.value(query, (plugin_id,))
+        return snapshot_id
+
+    def recent_plugins(self, limit: int) -> list[str]:
+        query = "SELECT plugin_id FROM snapshots GROUP BY plugin_id ORDER BY max(rowid) DESC LIMIT ?"
+        return [row[0] for row in self._database.rows(query, (limit,))]
+
+    def thread(self, session_id: str) -> Thread | None:
+        body = self._database.value("SELECT thread FROM sessions WHERE id = ?", (session_id,))
+        return from_json(Thread, json.loads(body)) if body else None
+
+    def save_thread(self, session_id: str, thread: Thread) -> None:
+        self._database.change(
+            "UPDATE sessions SET thread = ? WHERE id = ?", (dump(to_json(thread)), session_id)
+        )
+
+    def remembered_answer(self, session_id: str, question: str) -> Any:
+        query = "SELECT value FROM answers WHERE session_id = ? AND question = ?"
+        return json.loads(self._database.value(query, (session_id, question)) or "null")
+
+    def remember_answer(self, session_id: str, question: str, value: Any) -> None:
+        self._database.change(
+            "INSERT OR REPLACE INTO answers VALUES (?, ?, ?)", (session_id, question, dump(value))
+        )
+
+
+def _searchable(text: str) -> str:
+    """Without case or accents."""
+    text = clean(text).casefold()
+    if text.isascii():
+        return text
+    letters = (letter for letter in unicodedata.normalize("NFKD", text) if not "\u0300" <= letter <= "\u036f")
+    return unicodedata.normalize("NFC", "".join(letters))

@@ -1,0 +1,85 @@
+"""Read and write a session's folder without ever leaving it."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from od_tui.core.errors import OdError, describe_os_error
+from od_tui.core.files import inside, write_atomically
+from od_tui.sessions.records import WorkspaceFile
+
+MOST_FILES = 20_000
+# Tools fill these, and none of it is a result.
+_PASSED_OVER = frozenset(
+    {
+        ".git",
+        ".hg",
+        "node_modules",
+        "__pycache__",
+        ".venv",
+        ".pytest_cache",
+        ".mypy_cache",
+        ".ruff_cache",
+        ".tox",
+    }
+)
+
+
+def walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:
+    """Regular files by relative path, the shallowest first. Links are not followed."""
+    return islice(_walk(root), MOST_FILES)
+
+
+def _walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:
+    folders = deque([""])
+    while folders:
+        prefix = folders.popleft()
+        try:
+            entries = sorted(os.scandir(root / prefix), key=lambda entry: entry.name)
+        except OSError:
+            continue
+        for entry in entries:
+            with suppress(OSError):  # the agent may be removing it
+                if entry.is_file(follow_symlinks=False):
+                    yield prefix + entry.name, entry.stat(follow_symlinks=False)
+                elif entry.is_dir(follow_symlinks=False) and entry.name not in _PASSED_OVER:
+                    folders.append(f"{prefix}{entry.name}/")
+
+
+def list_files(root: Path) -> list[WorkspaceFile]:
+    return [_described(path, status) for path, status in sorted(walk(root))]
+
+
+def read_file(root: Path, path: str, offset: int = 0, size: int | None = None) -> bytes:
+    try:
+        # Non-blocking, so that a named pipe is refused and not waited for.
+        descriptor = os.open(inside(root, path), os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
+    except OSError as error:
+        raise OdError("file-not-found", f"Cannot read {path!r} in the workspace: {error.strerror}") from error
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise OdError("file-not-found", f"{path!r} is not a file.")
+    with open(descriptor, "rb") as file:
+        file.seek(offset)
+        return file.read(size)
+
+
+def write_file(root: Path, path: str, content: bytes) -> WorkspaceFile:
+    target = inside(root, path)
+    if target.is_dir():
+        raise OdError("invalid-path", f"{path!r} is a folder.")
+    try:
+        write_atomically(target, content, stat.S_IMODE(target.stat().st_mode) if target.exists() else 0o666)
+        return _described(target.relative_to(root.resolve()).as_posix(), target.stat())
+    except OSError as error:
+        raise OdError("system-error", f"Cannot write {path!r}: {describe_os_error(error)}") from error
+
+
+def _described(path: str, status: os.stat_result) -> WorkspaceFile:
+    return WorkspaceFile(path, status.st_size, status.st_mtime_ns // 1_000_000)
