@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from od_tui.core import clock
@@ -20,56 +22,77 @@ from od_tui.plugins.load import load_plugin
 from od_tui.plugins.model import Plugin
 from od_tui.plugins.trust import Trust
 
+UPLOAD = "upload:folder"
+
 
 class Installer:
     def __init__(self, home: Home, settings: Settings) -> None:
         self._home = home
         self._settings = settings
 
-    def install(self, source: str, progress: Progress, *, untrusted: bool = False) -> list[Path]:
-        """Every plugin in `source`. An `untrusted` folder is treated as if it had been downloaded."""
-        return self._install(source, progress, untrusted=untrusted)
+    def install(self, source: str, progress: Progress) -> list[Path]:
+        """Every plugin in `source`."""
+        with self._transaction(progress) as change:
+            fetched, record = self._fetch(source, change, progress, refresh=False)
+            return self._install(fetched, record, change, progress)
+
+    def install_upload(self, folder: Path, progress: Progress) -> list[Path]:
+        """A folder that came over the network: it is trusted no more than a download."""
+        with self._transaction(progress) as change:
+            record = InstallRecord(UPLOAD, True, clock.now_ms())
+            return self._install(Fetched(folder, folder), record, change, progress)
 
     def upgrade(self, plugin_id: str, progress: Progress) -> list[Path]:
-        record = self._require_record(plugin_id)
-        if not record.source:
-            raise OdError("not-installed", f"Where {plugin_id} came from is not known. Install it again.")
-        return self._install(record.source, progress, untrusted=record.downloaded, only=plugin_id)
+        with self._transaction(progress) as change:
+            source = self._require_record(plugin_id).source
+            if source in ("", UPLOAD):
+                raise OdError("not-installed", f"{plugin_id} has no source to fetch. Install it again.")
+            fetched, record = self._fetch(source, change, progress, refresh=True)
+            return self._install(fetched, record, change, progress, only=plugin_id)
 
     def uninstall(self, plugin_id: str) -> None:
-        with transaction(self._home, lambda phase, message: None) as change:
+        with self._transaction(lambda phase, message: None) as change:
             self._require_record(plugin_id)
             self._forget_grants(plugin_id)
             change.remove(self._home.installed_plugins / plugin_id)
 
-    def _install(
-        self, source: str, progress: Progress, *, untrusted: bool, only: str | None = None
-    ) -> list[Path]:
-        progress("resolving", shown(source))
+    @contextmanager
+    def _transaction(self, progress: Progress) -> Iterator[Transaction]:
         try:
             with transaction(self._home, progress) as change:
-                fetched, record = self._fetch(source, change, progress, untrusted, refresh=only is not None)
-                label = shown(record.source)
-                plugins = read_plugins(fetched, label, progress)
-                if only:
-                    plugins = [_choose(plugins, only, label)]
-                staged = self._stage(plugins, Stager(fetched, label, change.scratch / "staged"), progress)
-                for folder in staged:
-                    write_record(folder, record)
-                progress("persisting", str(self._home.installed_plugins))
-                return [self._put(folder, record, change, progress) for folder in staged]
+                yield change
         except OSError as error:
-            raise OdError("system-error", f"Could not install: {describe_os_error(error)}") from error
+            cause = describe_os_error(error)
+            raise OdError("system-error", f"Could not change the installed plugins: {cause}") from error
 
     def _fetch(
-        self, text: str, change: Transaction, progress: Progress, untrusted: bool, refresh: bool
+        self, text: str, change: Transaction, progress: Progress, *, refresh: bool
     ) -> tuple[Fetched, InstallRecord]:
+        progress("resolving", shown(text))
         if source := parse_source(text):
             fetched = fetch(source, change.scratch, self._settings, progress)
-            return fetched, InstallRecord(str(source), untrusted or fetched.top is not None, clock.now_ms())
+            return fetched, InstallRecord(str(source), fetched.top is not None, clock.now_ms())
         listing = Marketplaces(self._home, self._settings).resolve(text.strip(), progress, refresh=refresh)
         fetched = fetch(listing.source, change.scratch, self._settings, progress, listing.integrity)
         return fetched, InstallRecord(listing.full_name, True, clock.now_ms())
+
+    def _install(
+        self,
+        fetched: Fetched,
+        record: InstallRecord,
+        change: Transaction,
+        progress: Progress,
+        only: str | None = None,
+    ) -> list[Path]:
+        label = shown(record.source)
+        plugins = read_plugins(fetched, label, progress)
+        if only:
+            plugins = [_choose(plugins, only, label)]
+        staged = self._stage(plugins, Stager(fetched, label, change.scratch / "staged"), progress)
+        for folder in staged:
+            write_record(folder, record)
+        progress("persisting", str(self._home.installed_plugins))
+        return [self._put(folder, record, change, progress) for folder in staged]
 
     def _stage(self, plugins: list[Plugin], stager: Stager, progress: Progress) -> list[Path]:
         """In a folder of plugins, a bad one is skipped and does not stop the others."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import json
 import tempfile
 from dataclasses import dataclass, replace
@@ -15,6 +14,7 @@ from od_tui.core.errors import OdError
 from od_tui.core.files import inside, make_private_folder, write_atomically
 from od_tui.core.home import Home
 from od_tui.core.settings import Settings
+from od_tui.core.suggest import closest
 from od_tui.plugins.install import limits
 from od_tui.plugins.install.download import Progress, download
 from od_tui.plugins.install.fetch import fetch
@@ -115,8 +115,8 @@ class Marketplaces:
         if found:
             return found[0]
         by_last_part = {offer.entry.name.rpartition("/")[2]: offer.entry.name for offer in offers}
-        close = difflib.get_close_matches(name.rpartition("/")[2], by_last_part, 1, 0.75)
-        hint = f"Did you mean {by_last_part[close[0]]}?" if close else "For GitHub, write github:OWNER/REPO."
+        close = closest(name.rpartition("/")[2], by_last_part)
+        hint = f"Did you mean {by_last_part[close]}?" if close else "For GitHub, write github:OWNER/REPO."
         raise OdError("source-not-found", f"{name!r} is not a folder, and no marketplace lists it. {hint}")
 
     def _fetch(self, source: Source, progress: Progress) -> bytes:

@@ -12,6 +12,7 @@ from urllib.parse import quote, unquote
 from od_tui.core.errors import OdError
 
 OFFICIAL_CATALOGUE = "github:nexu-io/open-design/plugins/_official"
+OFFICIAL_MARKETPLACE = "github:nexu-io/open-design/plugins/registry/official"
 
 _REPOSITORY = r"(?P<owner>\w[\w.-]*)/(?P<repository>(?!\.+(?:[/@]|$))[\w.-]+?)(?:\.git)?"
 _GITHUB = re.compile(rf"github:{_REPOSITORY}(?:@(?P<ref>[^/\s]+))?(?:/(?P<subfolder>.*))?", re.ASCII)

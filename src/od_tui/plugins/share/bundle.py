@@ -5,7 +5,7 @@ from __future__ import annotations
 import fnmatch
 import posixpath
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from od_tui.core.errors import OdError
@@ -46,6 +46,13 @@ class Bundle:
     @property
     def size(self) -> int:
         return sum(len(file.content) for file in self.files.values())
+
+    def without(self, file: Path) -> Bundle:
+        """Keeps an archive that is written into the plugin's folder out of the next one."""
+        folder = Path(self.plugin.summary.path).resolve()
+        return replace(
+            self, files={path: f for path, f in self.files.items() if folder / path != file.resolve()}
+        )
 
     def write_to(self, folder: Path) -> None:
         for relative, file in self.files.items():

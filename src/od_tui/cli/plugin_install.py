@@ -1,0 +1,80 @@
+"""`plugin install`, `plugin upgrade` and `plugin uninstall`."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+
+from od_tui.cli.options import add_daemon, add_json, open_backend
+from od_tui.cli.output import print_json, say
+from od_tui.core.text import one_line, plural
+from od_tui.plugins.install.sources import OFFICIAL_CATALOGUE, LocalSource, parse_source
+from od_tui.plugins.model import PluginSummary
+
+
+class Reporter:
+    """Progress as `[verb] phase: message` lines. With --json only the warnings are kept."""
+
+    def __init__(self, verb: str, options: Namespace) -> None:
+        self._verb = verb
+        self._as_json: bool = options.json
+        self.warnings: list[str] = []
+
+    def __call__(self, phase: str, message: str) -> None:
+        if phase == "warning":
+            self.warnings.append(message)
+        if not self._as_json:
+            say(f"[{self._verb}] {phase}: {one_line(message)}")
+
+
+def install_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "source",
+        metavar="SOURCE",
+        help="a folder, github:OWNER/REPO[@REF][/SUBFOLDER], a .tar.gz or its URL, or a name from a marketplace",
+    )
+    parser.epilog = f"The official catalogue: od-tui plugin install {OFFICIAL_CATALOGUE}"
+    add_daemon(parser)
+    add_json(parser)
+
+
+def install(options: Namespace) -> None:
+    source = parse_source(options.source)
+    text = str(source) if isinstance(source, LocalSource) else options.source  # a daemon has another cwd
+    progress = Reporter("install", options)
+    with open_backend(options) as backend:
+        _report(backend.plugins.install(text, progress), progress, options)
+
+
+def upgrade_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("plugin", metavar="PLUGIN", help="the id of an installed plugin")
+    add_daemon(parser)
+    add_json(parser)
+
+
+def upgrade(options: Namespace) -> None:
+    progress = Reporter("install", options)
+    with open_backend(options) as backend:
+        _report(backend.plugins.upgrade(options.plugin, progress), progress, options)
+
+
+uninstall_arguments = upgrade_arguments
+
+
+def uninstall(options: Namespace) -> None:
+    with open_backend(options) as backend:
+        backend.plugins.uninstall(options.plugin)
+    if options.json:
+        print_json({"ok": True, "id": options.plugin})
+    else:
+        say(f"[uninstall] ok: {options.plugin}")
+
+
+def _report(plugins: Sequence[PluginSummary], progress: Reporter, options: Namespace) -> None:
+    if options.json:
+        records = [{"id": p.id, "title": p.title, "version": p.version, "fsPath": p.path} for p in plugins]
+        print_json({"ok": True, "plugins": records, "warnings": progress.warnings})
+        return
+    what = f"{plugins[0].id} {plugins[0].version}" if len(plugins) == 1 else plural(len(plugins), "plugin")
+    noted = f", with {plural(len(progress.warnings), 'warning')}" if progress.warnings else ""
+    say(f"[install] ok: {one_line(what)}{noted}")
