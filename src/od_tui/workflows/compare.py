@@ -1,0 +1,207 @@
+"""Set two sessions side by side: what went in, what was sent, how it went, and what came out."""
+
+from __future__ import annotations
+
+import difflib
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from od_tui.backends.protocol import Backend
+from od_tui.core.errors import OdError
+from od_tui.core.text import clean, format_count, format_duration
+from od_tui.core.usage import Usage
+from od_tui.core.values import format_value
+from od_tui.sessions.records import Session, Snapshot
+from od_tui.sessions.state import RunState
+from od_tui.workflows.outcome import as_text, state_of
+from od_tui.workflows.run_wording import STAGE_WORDS, agent_label, signal_origin, signal_value
+
+MAX_DIFFED_BYTES = 1024**2
+MAX_DIFFED_LINES = 10_000  # matching lines can take the square of their number
+_CHUNK = 8 * 1024**2
+
+
+@dataclass(frozen=True)
+class Row:
+    """One fact, worded for a person. None where a session does not have it."""
+
+    name: str
+    first: str | None
+    second: str | None
+
+    @property
+    def differs(self) -> bool:
+        return self.first != self.second
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Of a file or a prompt section. `added` means that only the second session has it."""
+
+    name: str
+    change: Literal["same", "changed", "added", "removed"]
+    diff: str = ""  # unified hunks; empty for what is binary or very large
+    lines_added: int = 0
+    lines_removed: int = 0
+
+
+@dataclass(frozen=True)
+class Side:
+    session_id: str
+    title: str
+    usage: Usage
+
+
+@dataclass(frozen=True)
+class Comparison:
+    first: Side
+    second: Side
+    overview: tuple[Row, ...]
+    inputs: tuple[Row, ...]
+    stages: tuple[Row, ...]
+    signals: tuple[Row, ...]
+    prompts: tuple[Difference, ...] | None  # None where the backend does not keep them
+    files: tuple[Difference, ...]
+
+    @property
+    def tables(self) -> dict[str, tuple[Row, ...]]:
+        tables = {"Run": self.overview, "Inputs": self.inputs, "Stages": self.stages, "Signals": self.signals}
+        return {title: rows for title, rows in tables.items() if rows}
+
+
+def compare_sessions(backend: Backend, first_id: str, second_id: str) -> Comparison:
+    first, second = _Reading(backend, first_id), _Reading(backend, second_id)
+    prompts = _compare_texts(first.prompts(), second.prompts()) if "prompts" in backend.features else None
+    return Comparison(
+        first=first.side(),
+        second=second.side(),
+        overview=_rows(first.overview(), second.overview()),
+        inputs=_rows(first.inputs(), second.inputs()),
+        stages=_rows(first.stages(), second.stages()),
+        signals=_rows(first.signals(), second.signals()),
+        prompts=prompts,
+        files=_compare_texts(first.files(), second.files()),
+    )
+
+
+@dataclass(frozen=True)
+class _Opaque:
+    """Content that can only be told apart, not shown."""
+
+    digest: bytes
+
+
+class _Reading:
+    """One session: the prompts and stages of its last walk through a pipeline, and the cost of all its runs."""
+
+    def __init__(self, backend: Backend, session_id: str) -> None:
+        self._backend = backend
+        self._session: Session = backend.sessions.get(session_id)
+        self._states: list[RunState] = [state_of(backend, run) for run in backend.runs.all(self._session.id)]
+        if not self._states:
+            raise OdError("run-not-found", f"Session {session_id} has no run to compare.")
+        self._main = next((s for s in reversed(self._states) if s.run.kind == "pipeline"), self._states[-1])
+        # A resumed run holds only the later stages, so the runs before it count too.
+        self._walk = [
+            state
+            for state in self._states
+            if (state.run.kind, state.run.snapshot_id) == (self._main.run.kind, self._main.run.snapshot_id)
+        ]
+        snapshot_id = self._main.run.snapshot_id
+        self._snapshot: Snapshot | None = backend.sessions.snapshot(snapshot_id) if snapshot_id else None
+
+    def side(self) -> Side:
+        return Side(self._session.id, self._session.title, sum((s.usage for s in self._states), Usage()))
+
+    def overview(self) -> dict[str, str]:
+        usage = self.side().usage
+        facts = {}
+        if self._snapshot:
+            facts["plugin"] = f"{self._snapshot.plugin.id} {self._snapshot.plugin.summary.version}"
+        facts["agent"] = agent_label(self._main.run)
+        facts["status"] = self._main.status.replace("_", " ")
+        spans = [s.ended_at - s.started_at for s in self._states if s.ended_at and s.started_at]
+        facts["time"] = format_duration(sum(spans)) if spans else "not known"
+        facts["tokens"] = format_count(usage.tokens) if usage.tokens else "none reported"
+        if usage.cost_usd:
+            facts["cost"] = f"${usage.cost_usd:.2f}"
+        if len(self._states) > 1:
+            facts["later runs"] = str(len(self._states) - 1)
+        if self._main.run.rating:
+            facts["rating"] = f"{self._main.run.rating} {self._main.run.rating_note}".strip()
+        return facts
+
+    def inputs(self) -> dict[str, str]:
+        given = self._snapshot.inputs if self._snapshot else {}
+        return {name: format_value(value) for name, value in given.items()}
+
+    def stages(self) -> dict[str, str]:
+        stages: dict[str, str] = {}
+        for stage in (stage for state in self._walk for stage in state.stages):
+            if stage.status != "earlier" or stage.stage.id not in stages:
+                attempts = f", {stage.attempts} attempts" if stage.attempts > 1 else ""
+                tokens = f", {format_count(stage.usage.tokens)} tokens" if stage.usage.tokens else ""
+                stages[stage.stage.id] = STAGE_WORDS[stage.status] + attempts + tokens
+        return stages
+
+    def signals(self) -> dict[str, str]:
+        return {
+            f"{name} in {stage.stage.id}": f"{signal_value(signal)} ({signal_origin(signal)})"
+            for state in self._walk
+            for stage in state.stages
+            for name, signal in stage.signals.items()
+            if name != "iterations"  # the stages show the attempts
+        }
+
+    def prompts(self) -> dict[str, str | _Opaque]:
+        sections: dict[str, str | _Opaque] = {}
+        for prompt in (p for state in self._walk for p in self._backend.runs.prompts(state.run.id)):
+            turn = (prompt.stage_id or "turn") + (f" {prompt.iteration + 1}" if prompt.iteration else "")
+            for section in prompt.sections:
+                name = f"{turn}: {section.title}"
+                text = section.text.replace(self._session.workdir or "\0", "(workspace)")
+                sections[name] = f"{sections[name]}\n\n{text}" if name in sections else text
+        return sections
+
+    def files(self) -> dict[str, str | _Opaque]:
+        """What the runs made. Assets that nobody touched, and the rest of a user's folder, are left out."""
+        made = {path for state in self._states for path in state.files}
+        listed = self._backend.files.all(self._session.id)
+        return {file.path: self._content(file.path, file.size) for file in listed if file.path in made}
+
+    def _content(self, path: str, size: int) -> str | _Opaque:
+        digest = hashlib.sha256()
+        for offset in range(0, size or 1, _CHUNK):
+            content = self._backend.files.read(self._session.id, path, offset, _CHUNK)
+            if size <= MAX_DIFFED_BYTES and (text := as_text(content)) is not None:
+                return text
+            digest.update(content)
+        return _Opaque(digest.digest())
+
+
+def _rows(first: Mapping[str, str], second: Mapping[str, str]) -> tuple[Row, ...]:
+    return tuple(Row(name, first.get(name), second.get(name)) for name in {**first, **second})
+
+
+def _compare_texts(
+    first: Mapping[str, str | _Opaque], second: Mapping[str, str | _Opaque]
+) -> tuple[Difference, ...]:
+    return tuple(_difference(name, first.get(name), second.get(name)) for name in {**first, **second})
+
+
+def _difference(name: str, old: str | _Opaque | None, new: str | _Opaque | None) -> Difference:
+    if old == new:
+        return Difference(name, "same")
+    change: Literal["changed", "added", "removed"] = (
+        "added" if old is None else "removed" if new is None else "changed"
+    )
+    if isinstance(old, _Opaque) or isinstance(new, _Opaque):
+        return Difference(name, change)
+    before, after = (clean(text or "").splitlines() for text in (old, new))
+    if max(len(before), len(after)) > MAX_DIFFED_LINES:
+        return Difference(name, change)
+    lines = list(difflib.unified_diff(before, after, lineterm="", n=2))[2:]
+    added, removed = (sum(line.startswith(sign) for line in lines) for sign in "+-")
+    return Difference(name, change, "\n".join(lines), added, removed)

@@ -1,0 +1,1 @@
+"""Run the cases of a plugin's `evals/evals.json`, and add new ones from rated runs."""

@@ -1,0 +1,106 @@
+"""Turn a rated run into an eval case."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import posixpath
+import re
+from pathlib import Path
+from typing import Any
+
+from od_tui.backends.protocol import Backend
+from od_tui.core.errors import OdError
+from od_tui.core.files import inside, write_atomically
+from od_tui.plugins.model import Plugin
+from od_tui.sessions.records import Run, Snapshot
+from od_tui.workflows.evals.cases import EVALS_FILE, load_cases, read_evals_text
+from od_tui.workflows.outcome import last_signals, state_of
+
+MAX_FILE_CHECKS = 10
+
+
+def add_case_from_run(backend: Backend, plugin: Plugin, run_id: str) -> str:
+    """The id of the case that was added to the plugin's evals."""
+    run = backend.runs.get(run_id)
+    if run.plugin_id != plugin.id or run.kind != "pipeline" or not run.snapshot_id:
+        raise OdError("bad-usage", f"Run {run.id} did not walk the stages of {plugin.id}.")
+    if run.rating is None:
+        raise OdError(
+            "not-rated",
+            f"Rate the run first, so that the case knows what to expect: od-tui run rate {run.id}",
+        )
+    if run.rating == "down" and not run.rating_note:
+        raise OdError(
+            "not-rated", "Give the rating a note on what was wrong: it becomes the case's assertion."
+        )
+    if plugin.summary.source == "bundled":
+        raise OdError("bad-usage", f"{plugin.id} is part of od-tui. Add cases to a copy of its folder.")
+    folder = Path(plugin.summary.path)
+    document = _read_document(folder, plugin)
+    if any(case.get("from_run") == run.id for case in document["evals"]):
+        raise OdError("already-exists", f"{EVALS_FILE} already has a case from that run.")
+    taken = {case.id for case in load_cases(folder)}
+    case_id = next(name for n in itertools.count(1) if (name := f"rated-{run.rating}-{n}") not in taken)
+    snapshot = backend.sessions.snapshot(run.snapshot_id)
+    case = {
+        "id": case_id,
+        "from_run": run.id,
+        "prompt": snapshot.request.message,
+        "inputs": _inputs(backend, run, snapshot, plugin, case_id),
+        **_expectations(backend, run),
+    }
+    document["evals"].append(case)
+    _write(
+        folder,
+        EVALS_FILE,
+        (json.dumps(document, indent=2, ensure_ascii=False) + "\n").encode(errors="replace"),
+    )
+    return case_id
+
+
+def _read_document(folder: Path, plugin: Plugin) -> dict[str, Any]:
+    load_cases(folder)
+    text = read_evals_text(folder)
+    try:
+        return dict(json.loads(text)) if text else {"skill_name": plugin.id, "evals": []}
+    except ValueError as error:
+        raise OdError(
+            "invalid-evals", f"{EVALS_FILE} is not plain JSON, and writing it again would lose its comments."
+        ) from error
+
+
+def _inputs(backend: Backend, run: Run, snapshot: Snapshot, plugin: Plugin, case_id: str) -> dict[str, Any]:
+    """Those that the plugin still has. A file is copied beside the evals."""
+    inputs: dict[str, Any] = {}
+    for field in plugin.inputs:
+        value = snapshot.inputs.get(field.name)
+        if value and field.type == "file":
+            name = re.sub(r"[^\w-]", "_", field.name)
+            inputs[field.name] = f"evals/files/{case_id}/{name}/{posixpath.basename(str(value))}"
+            _write(
+                Path(plugin.summary.path), inputs[field.name], backend.files.read(run.session_id, str(value))
+            )
+        elif value is not None:
+            inputs[field.name] = value
+    return inputs
+
+
+def _expectations(backend: Backend, run: Run) -> dict[str, Any]:
+    """A good run sets the level to keep. A bad one names the fault that must not come back."""
+    if run.rating == "down":
+        return {"assertions": [f"The result does not have this fault: {run.rating_note}"]}
+    state = state_of(backend, run)
+    present = {file.path for file in backend.files.all(run.session_id)}
+    checks = [{"file": path} for path in state.files if path in present][:MAX_FILE_CHECKS]
+    for name, signal in last_signals(state).items():
+        if signal.origin in ("measured", "agent") and signal.value is not False:
+            checks.append({"signal": name if signal.value is True else f"{name}>={signal.value:g}"})
+    praised = [f"The result deserves this remark: {run.rating_note}"] if run.rating_note else []
+    return {"checks": checks, "assertions": praised}
+
+
+def _write(folder: Path, relative: str, content: bytes) -> None:
+    path = inside(folder, relative)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, content, mode=0o644)

@@ -1,0 +1,145 @@
+"""Run eval cases one after another, each as an unattended session."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from threading import Event as Stop
+from typing import Any
+
+from od_tui.backends.protocol import Backend
+from od_tui.core.errors import OdError
+from od_tui.core.files import inside
+from od_tui.plugins.model import Plugin
+from od_tui.sessions.fold import RunFold
+from od_tui.sessions.records import Run, RunRequest
+from od_tui.sessions.state import RunState
+from od_tui.workflows.evals.cases import Case
+from od_tui.workflows.evals.checks import decide
+from od_tui.workflows.evals.judge import judge_prompt, read_verdicts
+from od_tui.workflows.evals.results import CaseResult, Result
+from od_tui.workflows.outcome import reply_of
+from od_tui.workflows.run_wording import ending
+
+RUN_SUCCEEDS = "the run succeeds"
+
+_FAULTS_OF_THE_CASE = ("missing-input", "invalid-input", "invalid-path")
+
+
+@dataclass(frozen=True)
+class EvalOptions:
+    request: RunRequest  # the plugin, agent, model, grants and budget of every case
+    judge: str | None = None  # None: the agent that ran the case
+    judge_model: str | None = None
+
+
+class Evaluator:
+    """`progress` is given a case's id and what it is doing. Setting `stop` cancels the run under way."""
+
+    def __init__(
+        self,
+        backend: Backend,
+        plugin: Plugin,
+        options: EvalOptions,
+        progress: Callable[[str, str], None],
+        stop: Stop,
+    ) -> None:
+        self._backend = backend
+        self._plugin = plugin
+        self._options = options
+        self._progress = progress
+        self._stop = stop
+
+    def evaluate(self, case: Case) -> CaseResult:
+        self._progress(case.id, "starting")
+        try:
+            run = self._backend.runs.start(self._request(case))
+        except OdError as error:
+            if error.code not in _FAULTS_OF_THE_CASE:
+                raise
+            return CaseResult(case.id, _failed_run(case, error.message))
+        state = self._wait(run, case)
+        duration = (state.ended_at or 0) - (state.started_at or state.ended_at or 0)
+        result = CaseResult(case.id, (), run.session_id, run.id, duration, state.usage.tokens)
+        if state.status != "succeeded":
+            return replace(result, results=_failed_run(case, _why(state)))
+        checks = [decide(check, self._backend, state) for check in case.checks]
+        judged, judge_error = self._judge(case, state)
+        results = (Result(RUN_SUCCEEDS, "passed", "measured"), *checks, *judged)
+        return replace(result, results=results, judge_error=judge_error)
+
+    def _request(self, case: Case) -> RunRequest:
+        files = {field.name for field in self._plugin.inputs if field.type == "file"}
+
+        def resolve(name: str, value: Any) -> Any:
+            """A case may hand the agent the plugin's own files, and none of the user's."""
+            is_file = name in files and value
+            return str(inside(Path(self._plugin.summary.path), str(value))) if is_file else value
+
+        return replace(
+            self._options.request,
+            inputs={name: resolve(name, value) for name, value in case.inputs.items()},
+            message=case.prompt,
+            title=f"Eval {case.id} of {self._plugin.id}",
+            unattended=True,
+        )
+
+    def _wait(self, run: Run, case: Case) -> RunState:
+        folded, reported = RunFold(run), None
+        try:
+            for events in self._backend.runs.follow(run.id, self._stop):
+                for event in events:
+                    folded.apply(event)
+                    stage = folded.state.active_stage
+                    if stage and folded.state.stages_tracked and (stage.stage, stage.attempts) != reported:
+                        reported = stage.stage, stage.attempts
+                        again = f", attempt {stage.attempts}" if stage.attempts > 1 else ""
+                        self._progress(case.id, f"stage {stage.stage.id}{again}")
+                # A daemon that does not know `unattended` would wait for ever.
+                if folded.state.question and "run_options" not in self._backend.features:
+                    self._backend.runs.answer(run.id, None)
+        finally:
+            if not folded.state.ended:
+                self._backend.runs.cancel(run.id)
+        if not folded.state.ended:
+            raise OdError("canceled", "The evals were stopped.")
+        return folded.state
+
+    def _judge(self, case: Case, state: RunState) -> tuple[list[Result], str]:
+        if not case.assertions:
+            return [], ""
+        options = self._options
+        agent = options.judge or state.run.agent_id
+        if agent == "offline" or any(
+            a.id == agent and a.protocol == "offline" for a in self._backend.agents()
+        ):
+            return _not_judged(case, "no model"), ""
+        self._progress(case.id, f"judging with {agent}")
+        model = options.judge_model or (state.run.model if agent == state.run.agent_id else None)
+        request = RunRequest(agent=agent, model=model, max_tokens=options.request.max_tokens, unattended=True)
+        session = self._backend.sessions.create(RunRequest(title=f"Judging {case.id} of {self._plugin.id}"))
+        try:
+            prompt = judge_prompt(case, self._backend, state)
+            answer = self._wait(self._backend.runs.send(session.id, prompt, request), case)
+        finally:
+            self._backend.sessions.delete(session.id)
+        if answer.status != "succeeded":
+            problem = f"the judge failed: {_why(answer)}"
+            return _not_judged(case, problem), problem
+        results = read_verdicts(reply_of(answer), case.assertions)
+        return results, next((result.detail for result in results if result.verdict == "not_judged"), "")
+
+
+def _why(state: RunState) -> str:
+    return state.failure.message if state.failure else ending(state.status, state.reason)
+
+
+def _failed_run(case: Case, cause: str) -> tuple[Result, ...]:
+    unreached = [*map(str, case.checks), *case.assertions]
+    skipped = (Result(text, "not_judged", "none", "the run failed") for text in unreached)
+    return (Result(RUN_SUCCEEDS, "failed", "measured", cause), *skipped)
+
+
+def _not_judged(case: Case, reason: str) -> list[Result]:
+    return [Result(assertion, "not_judged", "none", reason) for assertion in case.assertions]
