@@ -1,0 +1,59 @@
+"""The agents on the daemon's machine."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from od_tui.agents.protocol import AgentInfo
+from od_tui.backends.daemon.api import Api
+from od_tui.backends.daemon.wire import RECORD_KEY, embedded, rows, text
+from od_tui.core.errors import OdError
+
+CONFINEMENT = "It runs on the daemon's machine, with whatever access the daemon gives it."
+
+
+class DaemonAgents:
+    """Open Design probes every program at every call, so the list is kept."""
+
+    def __init__(self, api: Api, preferred: str | None) -> None:
+        self._api, self._preferred = api, preferred
+        self._agents: list[AgentInfo] | None = None
+
+    def all(self, *, refresh: bool = False) -> list[AgentInfo]:
+        if refresh or self._agents is None:
+            listed = rows(self._api.get("/api/agents", refresh=1 if refresh else None).get("agents"))
+            agents = [embedded(AgentInfo, row) if RECORD_KEY in row else _agent(row) for row in listed]
+            self._agents = agents if any(agent.is_default for agent in agents) else self._with_default(agents)
+        return list(self._agents)
+
+    def choose(self, agent_id: str | None) -> str:
+        """Open Design accepts a run for an agent that it lacks, and only then fails it."""
+        for refresh in (False, True):
+            usable = [agent for agent in self.all(refresh=refresh) if agent.available]
+            for agent in usable:
+                if agent.id == agent_id or (agent_id is None and agent.is_default):
+                    return agent.id
+        problem = f"has no working agent {agent_id!r}" if agent_id else "has no working agent"
+        names = ", ".join(agent.id for agent in usable)
+        advice = f"Choose from: {names}" if names else "Install one on its machine."
+        raise OdError("agent-unavailable", f"The daemon at {self._api.url} {problem}. {advice}")
+
+    def _with_default(self, agents: list[AgentInfo]) -> list[AgentInfo]:
+        default = min(agents, key=lambda a: (not a.available, a.id != self._preferred), default=None)
+        return [replace(agent, is_default=agent is default) for agent in agents]
+
+
+def _agent(row: dict[str, Any]) -> AgentInfo:
+    models = (text(model.get("id")) for model in rows(row.get("models")))
+    return AgentInfo(
+        id=text(row.get("id")),
+        name=text(row.get("name") or row.get("id")),
+        protocol=text(row.get("streamFormat")),
+        available=bool(row.get("available")),
+        confinement=CONFINEMENT,
+        version=text(row.get("version")),
+        path=text(row.get("path")),
+        models=tuple(model for model in models if model not in ("", "default")),
+        problem="" if row.get("available") else "It is not installed on the daemon's machine.",
+    )

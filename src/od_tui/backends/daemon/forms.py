@@ -1,0 +1,93 @@
+"""Turn a filled-in form into what the daemon takes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from od_tui.backends.daemon.api import Api
+from od_tui.backends.daemon.errors import unsupported
+from od_tui.backends.daemon.own_plugins import OwnPlugins
+from od_tui.backends.daemon.remote_plugins import RemotePlugins
+from od_tui.backends.daemon.wire import strings, text, without_blanks
+from od_tui.core.values import require_values
+from od_tui.plugins.model import Plugin
+from od_tui.sessions.records import RunRequest
+
+INPUTS_FOLDER = "inputs"
+
+
+@dataclass(frozen=True)
+class Form:
+    body: dict[str, Any]
+    plugin: Plugin | None = None
+    files: Mapping[str, Path] = field(default_factory=dict)  # still to be written, by workspace path
+
+
+class Forms:
+    def __init__(self, api: Api, own: OwnPlugins, remote: RemotePlugins) -> None:
+        self._api, self._own, self._remote = api, own, remote
+
+    def record(self, name: str, *, afresh: bool = False) -> dict[str, Any]:
+        """The daemon's record of a plugin, after sending it over if it is one of the user's own."""
+        if own := self._own.find(name):
+            self._own.send(own, afresh=afresh)
+        return self._remote.record(own.id if own else name)
+
+    def prepare(self, request: RunRequest, *, for_run: bool = False) -> Form:
+        body = self.options(request) | without_blanks({"title": request.title, "message": request.message})
+        if not request.plugin:
+            return Form(body | without_blanks({"grantCaps": list(request.grants)}))
+        record = self.record(request.plugin, afresh=for_run)
+        plugin = self._remote.plugin(record)
+        if self._api.is_od_tui():
+            inputs = dict(request.inputs) | self._upload(_files_given(plugin, request))
+            fields = {"pluginId": plugin.id, "pluginInputs": inputs, "grantCaps": list(request.grants)}
+            return Form(body | fields, plugin)
+        return _for_open_design(body, plugin, request, record)
+
+    def options(self, request: RunRequest) -> dict[str, Any]:
+        """The choices that a follow-up has too. One that the daemon would ignore is refused."""
+        ours = {
+            "skippedStages": (list(request.skipped_stages), "skip a stage"),
+            "designSystem": (request.design_system, "take a design system from od-tui"),
+            "maxTokens": (request.max_tokens, "keep to a budget of tokens"),
+            "workdir": (request.workdir, "work in a folder of yours"),
+        }
+        for value, what in ours.values():
+            if value and not self._api.is_od_tui():
+                raise unsupported(self._api.url, what)
+        shared = {"agentId": request.agent, "model": request.model, "unattended": request.unattended or None}
+        return without_blanks(shared | {key: value for key, (value, _) in ours.items()})
+
+    def _upload(self, files: Mapping[str, Path]) -> dict[str, str]:
+        paths = {}
+        for name, file in files.items():
+            options = {"params": {"name": file.name}, "content": file.read_bytes(), "repeatable": True}
+            paths[name] = text(self._api.call("POST", "/api/uploads", **options).get("path"))
+        return paths
+
+
+def _files_given(plugin: Plugin, request: RunRequest) -> dict[str, Path]:
+    """The file inputs, which name files on this machine."""
+    fields = [f for f in plugin.inputs if f.type == "file" and str(request.inputs.get(f.name) or "").strip()]
+    paths = require_values(fields, {field.name: request.inputs[field.name] for field in fields})
+    return {name: Path(str(path)) for name, path in paths.items()}
+
+
+def _for_open_design(
+    body: dict[str, Any], plugin: Plugin, request: RunRequest, record: dict[str, Any]
+) -> Form:
+    """It checks inputs for presence only, and a stored grant does not open its gate unless it is sent along."""
+    inputs = require_values(plugin.inputs, request.inputs)
+    files = {}
+    for name, file in _files_given(plugin, request).items():
+        # Open Design renames a file with a space in its name.
+        path = "/".join("-".join(part.split()) for part in (INPUTS_FOLDER, name, file.name))
+        inputs[name], files[path] = path, file
+    is_restricted = record.get("trust") == "restricted"
+    stored = strings(record.get("capabilitiesGranted")) if is_restricted else ()
+    grants = list(dict.fromkeys((*request.grants, *stored)))
+    return Form(body | {"pluginId": plugin.id, "pluginInputs": inputs, "grantCaps": grants}, plugin, files)

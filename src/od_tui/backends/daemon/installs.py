@@ -1,0 +1,107 @@
+"""Put plugins on the daemon: by name, by path where it shares our disk, and otherwise by upload."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from od_tui.backends.daemon.address import is_loopback
+from od_tui.backends.daemon.api import Api
+from od_tui.backends.daemon.errors import UNREACHABLE, unreachable
+from od_tui.backends.daemon.relay import Halt
+from od_tui.backends.daemon.wire import rows, strings, text, whole
+from od_tui.backends.protocol import Progress
+from od_tui.core.errors import OdError
+from od_tui.sessions.loose import as_object
+
+PluginRecord = dict[str, Any]
+
+
+class Installs:
+    def __init__(self, api: Api) -> None:
+        self._api = api
+
+    def install(self, source: str, progress: Progress) -> list[PluginRecord]:
+        from od_tui.plugins.discover import find_plugin_folders
+
+        root = local_folder(source)
+        if not root or not (folders := find_plugin_folders(root)):
+            return self.stream("/api/plugins/install", {"source": str(root or source)}, progress)
+        installed, refusals = [], []
+        for folder in folders:
+            try:
+                installed += self.send_folder(folder, progress)
+            except OdError as error:
+                if error.code == UNREACHABLE:
+                    raise
+                refusals.append(error)
+        if not installed:
+            raise refusals[0]
+        for refusal in refusals:
+            progress("warning", f"skipped: {refusal.message}")
+        return installed
+
+    def send_folder(self, folder: Path, progress: Progress) -> list[PluginRecord]:
+        if self._shares_our_disk:
+            try:
+                return self.stream("/api/plugins/install", {"source": str(folder)}, progress)
+            except OdError as error:
+                # Open Design refuses a folder with a link in it, which an upload gets around.
+                if error.code == UNREACHABLE or self._api.is_od_tui():
+                    raise
+        return self._upload(folder, progress)
+
+    def stream(self, path: str, body: dict[str, Any], progress: Progress) -> list[PluginRecord]:
+        for frame in self._api.frames("POST", path, Halt(), json=body):
+            if frame.event == "progress":
+                progress(text(frame.data.get("phase")), text(frame.data.get("message")))
+            elif frame.event == "success":
+                return _installed(frame.data, progress)
+            elif frame.event == "error":
+                code = text(frame.data.get("code"))
+                message = text(frame.data.get("message")) or "The daemon gave no reason."
+                raise OdError(code if code.islower() else "install-failed", message, {"url": self._api.url})
+        raise unreachable(self._api.url, "it hung up before it said whether the plugin was installed")
+
+    def _upload(self, folder: Path, progress: Progress) -> list[PluginRecord]:
+        from od_tui.plugins.share.bundle import bundle_plugin
+
+        progress("uploading", str(folder))
+        parts: list[tuple[str, tuple[str | None, bytes]]] = []
+        for path, file in bundle_plugin(folder).files.items():
+            parts += [("paths", (None, path.encode())), ("files", (Path(path).name, file.content))]
+        reply = self._api.call("POST", "/api/plugins/upload-folder", files=parts, repeatable=True)
+        if not reply.get("plugin"):
+            raise OdError("install-failed", text(reply.get("message")) or "The daemon refused the upload.")
+        return _installed(reply, progress)
+
+    @cached_property
+    def _shares_our_disk(self) -> bool:
+        """A loopback address may be a tunnel, to a machine that has other files under the same paths."""
+        import psutil
+
+        url = urlsplit(self._api.url)
+        if not is_loopback(url.hostname or ""):
+            return False
+        try:
+            pid = whole(self._api.get("/api/daemon/status").get("pid"))
+            links = psutil.Process(pid).net_connections("tcp") if pid > 0 else []
+        except (OdError, psutil.Error, OverflowError):
+            return False
+        return any(link.status == psutil.CONN_LISTEN and link.laddr.port == url.port for link in links)
+
+
+def local_folder(name: str) -> Path | None:
+    try:
+        folder = Path(name).expanduser().absolute()
+        return folder if name and folder.is_dir() else None
+    except (OSError, RuntimeError, ValueError):
+        return None
+
+
+def _installed(reply: dict[str, Any], progress: Progress) -> list[PluginRecord]:
+    for warning in strings(reply.get("warnings")):
+        progress("warning", warning)
+    return rows(reply.get("plugins")) or [as_object(reply.get("plugin"))]

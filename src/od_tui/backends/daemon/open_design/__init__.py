@@ -1,0 +1,1 @@
+"""What a client must do for itself when the daemon is Open Design."""

@@ -1,0 +1,51 @@
+"""Answers to Open Design's two kinds of question: a manifest's surfaces, and forms in the agent's text."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from od_tui.backends.daemon.address import api_path
+from od_tui.backends.daemon.api import Api
+from od_tui.backends.daemon.wire import rows, text
+from od_tui.core.errors import OdError
+from od_tui.sessions.events import Event
+from od_tui.sessions.loose import as_object
+from od_tui.sessions.records import Run
+
+
+def give_answer(
+    api: Api, run: Run, events: Sequence[Event], value: Any, question_id: str | None
+) -> str | None:
+    """A surface is answered here. A form ended its run, so for one this gives the text of the next turn."""
+    from od_tui.sessions.fold import fold
+    from od_tui.sessions.questions import answer_message, check_answer
+    from od_tui.sessions.state import QuestionBlock
+
+    state = fold(run, events)
+    blocks = (block for block in state.blocks if isinstance(block, QuestionBlock) and block.answer is None)
+    named = (block.question for block in blocks if block.question.id == question_id)
+    if not (question := next(named, None) if question_id else state.question):
+        raise no_question(run.id)
+    value = check_answer(question, value)
+    if question.kind == "question-form":
+        return answer_message(question, value)
+    api.post(api_path("runs", run.id, "genui", question.id, "respond"), {"value": value})
+    return None
+
+
+def unheard_answers(api: Api, run_id: str) -> list[str]:
+    """The daemon stores the answer to a surface, but never tells the agent. So the next turn does."""
+    from od_tui.sessions.questions import answer_message, read_question
+
+    messages = []
+    for surface in rows(api.get(api_path("runs", run_id, "genui")).get("surfaces")):
+        if surface.get("respondedBy") == "user" and surface.get("value") is not None:
+            surface_id = text(surface.get("surfaceId"))
+            spec = as_object(api.get(api_path("runs", run_id, "genui", surface_id)).get("spec"))
+            messages.append(answer_message(read_question({"id": surface_id} | spec), surface["value"]))
+    return messages
+
+
+def no_question(run_id: str) -> OdError:
+    return OdError("no-question", f"Run {run_id} is not waiting for an answer.")

@@ -1,0 +1,159 @@
+"""A run's events, made whole: gaps mended, answers noted, and always an `end` that lists the files."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Generator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from od_tui.backends.daemon.address import api_path
+from od_tui.backends.daemon.api import Api
+from od_tui.backends.daemon.errors import UNREACHABLE
+from od_tui.backends.daemon.files import DaemonFiles
+from od_tui.backends.daemon.listening import patiently
+from od_tui.backends.daemon.open_design.gaps import missing_part
+from od_tui.backends.daemon.open_design.history import Conversation, list_messages
+from od_tui.backends.daemon.open_design.records import Row, with_status
+from od_tui.backends.daemon.relay import Halt, Relay
+from od_tui.backends.daemon.run_stream import CONNECTED, resumed_events
+from od_tui.backends.daemon.wire import rows, strings, text, whole
+from od_tui.core.errors import OdError
+from od_tui.sessions.events import Event
+from od_tui.sessions.records import Run
+
+QUIET_SECONDS = 0.4  # a replay comes in one burst, so this much silence means that we have caught up
+BURST_SECONDS = 2.0
+SURFACE_POLL_SECONDS = 1.0
+CLOCK_SLACK_MS = 50  # a file's time can trail the clock by a tick
+LOST = "Some of this run is missing here: the daemon no longer has those events."
+
+
+@dataclass
+class Log:
+    """An event of our own takes the next id, so ids can run ahead of `cursor`, which is the daemon's."""
+
+    events: list[Event] = field(default_factory=list)
+    cursor: int = 0
+    open_surfaces: set[str] = field(default_factory=set)
+
+    @property
+    def has_ended(self) -> bool:
+        return bool(self.events) and self.events[-1].event == "end"
+
+    def copy(self) -> Log:
+        return Log(list(self.events), self.cursor, set(self.open_surfaces))
+
+    def add(self, name: str, data: dict[str, Any], preferred_id: int = 0) -> None:
+        self.events.append(Event(max(preferred_id, self.events[-1].id + 1 if self.events else 1), name, data))
+        if name == "genui_surface_request":
+            self.open_surfaces.add(text(data.get("surfaceId")))
+        elif name == "genui_surface_response":
+            self.open_surfaces.discard(text(data.get("surfaceId")))
+
+
+class LogReader:
+    def __init__(self, api: Api, files: DaemonFiles, run: Run, conversation: Conversation, log: Log) -> None:
+        self._api, self._files, self._run, self._conversation, self._log = api, files, run, conversation, log
+        self._surfaces_due = 0.0
+
+    def read(self, halt: Halt) -> Generator[bool, None, None]:
+        """Add to the log until its `end`. After each step, yield whether it has caught up with the run."""
+        relay = Relay(partial(resumed_events, self._api, self._run.id, after=self._log.cursor))
+        connected_at: float | None = None
+        try:
+            while not (self._log.has_ended or halt.is_set()):
+                batch = relay.take(QUIET_SECONDS)
+                if batch is None:
+                    self._end_from_status(halt)
+                elif batch:
+                    connected_at = connected_at or time.monotonic()
+                    self._add(
+                        self._with_burst([event for event in batch if event is not CONNECTED], relay), halt
+                    )
+                self._note_answers()
+                waited = time.monotonic() - connected_at if connected_at else 0
+                yield waited > (BURST_SECONDS if batch else 0)
+        finally:
+            relay.close()
+
+    def _with_burst(self, events: list[Event], relay: Relay[Event]) -> list[Event]:
+        """The more there is of what follows a gap, the surer its place in the stored reply."""
+        has_gap = events and events[-1].id - self._log.cursor > len(events)
+        deadline = time.monotonic() + BURST_SECONDS
+        while has_gap and time.monotonic() < deadline and (more := relay.take(QUIET_SECONDS)):
+            events += (event for event in more if event is not CONNECTED)
+        return events
+
+    def _add(self, events: list[Event], halt: Halt) -> None:
+        for index, event in enumerate(events):
+            if (whole(event.data.get("firstId")) or event.id) > self._log.cursor + 1:
+                self._mend(events[index:], halt)
+            data = self._completed(event.data, halt) if event.event == "end" else event.data
+            self._log.add(event.event, data, event.id)
+            self._log.cursor = event.id
+
+    def _mend(self, after: list[Event], halt: Halt) -> None:
+        if not any(e.event in ("start", "pipeline_stage_started") for e in (*self._log.events, *after)):
+            for stage in self._run.stages:  # what the daemon began with, as it always does
+                self._log.add("pipeline_stage_started", {"stageId": stage.id, "recovered": True})
+        messages = self._ask(partial(list_messages, self._api, self._conversation), halt)
+        reply = next((message for message in messages if message.get("runId") == self._run.id), None)
+        if reply is None and after:
+            self._log.add("agent", {"type": "status", "label": "notice", "detail": LOST})
+        elif reply:
+            stored = rows(reply.get("events")) or [{"kind": "text", "text": reply.get("content")}]
+            for data in list(missing_part(stored, self._log.events, after)):
+                self._log.add("agent", data | {"recovered": True})
+
+    def _end_from_status(self, halt: Halt) -> None:
+        status = patiently(partial(self._api.get, api_path("runs", self._run.id)), halt)
+        run = with_status(self._run, status)
+        self._mend([], halt)
+        if run.status in ("failed", "interrupted"):
+            message = run.error or "The run failed, and the daemon gave no reason."
+            error = {"code": run.error_code or "", "message": message}
+            self._log.add("error", {"message": message, "error": error, "recovered": True})
+        end = {key: status.get(key) for key in ("status", "artifactPaths", "endedWithUnfinishedWork")}
+        end |= {"code": status.get("exitCode"), "reason": run.reason, "recovered": True}
+        self._log.add("end", self._completed(end, halt))
+
+    def _completed(self, end: Row, halt: Halt) -> Row:
+        """The daemon's own list of what a run made has only pages and media."""
+        self._surfaces_due = 0.0
+        self._note_answers()
+        status = patiently(partial(self._api.get, api_path("runs", self._run.id)), halt)
+        run = with_status(self._run, status)
+        first, last = run.created_at - CLOCK_SLACK_MS, max(run.ended_at or 0, whole(status.get("updatedAt")))
+        files = self._ask(partial(self._files.all, run.session_id), halt)
+        made = {file.path for file in files if first <= file.modified_at <= last}
+        paths = sorted(made.union(strings(end.get("artifactPaths"))))
+        return end | {"artifactPaths": paths, "artifactCount": len(paths), "resumable": False}
+
+    def _note_answers(self) -> None:
+        """The daemon sends no event when a surface is answered."""
+        if self._log.has_ended or not self._log.open_surfaces or time.monotonic() < self._surfaces_due:
+            return
+        self._surfaces_due = time.monotonic() + SURFACE_POLL_SECONDS
+        try:
+            surfaces = rows(self._api.get(api_path("runs", self._run.id, "genui")).get("surfaces"))
+        except OdError:
+            return  # it is asked again in a moment
+        for surface in surfaces:
+            if (
+                surface.get("status") == "resolved"
+                and text(surface.get("surfaceId")) in self._log.open_surfaces
+            ):
+                keys = ("surfaceId", "runId", "value", "respondedBy", "respondedAt")
+                self._log.add("genui_surface_response", {key: surface.get(key) for key in keys})
+
+    @staticmethod
+    def _ask(call: partial[list[Any]], halt: Halt) -> list[Any]:
+        """A run can outlive its project, and is still worth reading then."""
+        try:
+            return patiently(call, halt)
+        except OdError as error:
+            if error.code == UNREACHABLE:
+                raise
+            return []

@@ -1,0 +1,172 @@
+"""Open Design's JSON as our records."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from typing import Any, cast, get_args
+
+from od_tui.backends.daemon.wire import rows, strings, text, whole
+from od_tui.core.home import Home
+from od_tui.core.text import one_line
+from od_tui.core.usage import Usage
+from od_tui.plugins.model import Capability, Plugin, PluginSummary, Stage
+from od_tui.sessions.loose import as_object
+from od_tui.sessions.records import ACTIVE, Run, RunRequest, Snapshot, Status
+
+Row = dict[str, Any]
+
+
+def read_plugin(record: Row, locale: str | None, daemon_version: str) -> Plugin:
+    from od_tui.plugins.load import plugin_from_manifest
+
+    named = {"name": record.get("id"), "title": record.get("title"), "version": record.get("version")}
+    manifest = {key: value for key, value in named.items() if value} | as_object(record.get("manifest"))
+    plugin = plugin_from_manifest(manifest, path=text(record.get("fsPath")), source="daemon", locale=locale)
+    summary = replace(
+        plugin.summary,
+        id=text(record.get("id")),
+        digest=f"{plugin.summary.digest}:{whole(record.get('updatedAt'))}",
+        # Providers and connectors are the daemon's affair, so what this machine lacks says nothing.
+        unmet_needs=version_gap(manifest, daemon_version),
+    )
+    return replace(plugin, summary=summary)
+
+
+def version_gap(manifest: Any, daemon_version: str) -> tuple[str, ...]:
+    """Open Design does not check the lowest version that a plugin asks for."""
+    wanted = text(as_object(as_object(manifest.get("od")).get("engineRequirements")).get("od"))
+    floor, actual = _version(wanted.lstrip(">=^~v ")), _version(daemon_version)
+    if floor and actual and floor > actual:
+        return (one_line(f"Open Design {wanted} (this daemon is {daemon_version})", 100),)
+    return ()
+
+
+def _version(name: str) -> tuple[int, ...]:
+    match = re.match(r"(\d{1,9})(?:\.(\d{1,9}))?(?:\.(\d{1,9}))?", name)
+    return tuple(int(part or 0) for part in match.groups()) if match else ()
+
+
+def read_checklist(record: Row, plugin: Plugin, home: Home) -> list[Capability]:
+    """Only a restricted plugin meets the daemon's gate."""
+    from od_tui.plugins.trust import Trust
+
+    is_restricted = record.get("trust") == "restricted"
+    granted = strings(record.get("capabilitiesGranted"))
+    return [
+        replace(line, granted=not is_restricted or line.name in granted)
+        for line in Trust(home).checklist(plugin)
+    ]
+
+
+def read_snapshot(applied: Row, plugin: Plugin | None = None) -> Snapshot:
+    from od_tui.plugins.brief import fill_brief
+
+    stages = tuple(map(_stage, rows(as_object(applied.get("pipeline")).get("stages"))))
+    inputs, query = as_object(applied.get("inputs")), text(applied.get("query"))
+    summary = PluginSummary(
+        id=text(applied.get("pluginId")),
+        title=one_line(text(applied.get("pluginTitle") or applied.get("pluginId"))),
+        version=one_line(text(applied.get("pluginVersion"))),
+        description=one_line(text(applied.get("pluginDescription"))),
+        source="daemon",
+        stage_ids=tuple(stage.id for stage in stages),
+        digest=text(applied.get("manifestSourceDigest")),
+    )
+    return Snapshot(
+        id=text(applied.get("snapshotId")),
+        plugin=plugin or Plugin(summary, query=query, stages=stages),
+        inputs=inputs,
+        brief=fill_brief(query, inputs),
+        stages=stages,
+        grants=strings(applied.get("capabilitiesGranted")),
+        request=RunRequest(plugin=summary.id, inputs=inputs),
+        created_at=whole(applied.get("appliedAt")),
+    )
+
+
+def _stage(row: Row) -> Stage:
+    until = one_line(text(row.get("until"))) or None
+    return Stage(one_line(text(row.get("id"))), strings(row.get("atoms")), row.get("repeat") is True, until)
+
+
+def read_status(value: Any) -> Status:
+    if value == "incomplete":  # it succeeded, with todos left open
+        return "succeeded"
+    return cast(Status, value) if value in get_args(Status) else "not_started"
+
+
+def read_runs(session_id: str, messages: list[Row]) -> list[Run]:
+    """The daemon's list of runs forgets, but each reply in a conversation names its run."""
+    runs: list[Run] = []
+    asked: Row = {}
+    for message in messages:
+        if message.get("role") == "user":
+            asked = message
+        elif message.get("runId"):
+            runs.append(_run(session_id, asked, message, runs[-1] if runs else None))
+            asked = {}
+    return runs
+
+
+def _run(session_id: str, asked: Row, reply: Row, previous: Run | None) -> Run:
+    events = rows(reply.get("events"))
+    status = read_status(reply.get("runStatus"))
+    errors = [text(event.get("detail")) for event in events if event.get("label") == "error"]
+    run = Run(
+        id=text(reply.get("runId")),
+        session_id=session_id,
+        kind="message" if previous else "pipeline",
+        status="running" if status in ("queued", "not_started") else status,  # it stays queued while it runs
+        message=text(asked.get("content")),
+        agent_id=text(reply.get("agentId")),
+        plugin_id=previous and previous.plugin_id,
+        snapshot_id=previous and previous.snapshot_id,
+        created_at=whole(reply.get("startedAt") or reply.get("createdAt")),
+        ended_at=whole(reply.get("endedAt")) or None,
+        error=errors[-1] if errors and status == "failed" else None,
+        usage=sum((_usage(event) for event in events if event.get("kind") == "usage"), Usage()),
+    )
+    applied = as_object(asked.get("appliedPluginSnapshot"))
+    is_newly_applied = applied.get("snapshotId") not in (None, run.snapshot_id)
+    return _with_reason(with_snapshot(run, read_snapshot(applied)) if is_newly_applied else run)
+
+
+def with_snapshot(run: Run, snapshot: Snapshot) -> Run:
+    return replace(
+        run,
+        kind="pipeline",
+        message=run.message or snapshot.brief,
+        plugin_id=snapshot.plugin.id,
+        snapshot_id=snapshot.id,
+        stages=snapshot.stages,
+    )
+
+
+def with_status(run: Run, status: Row) -> Run:
+    """`status` is what `GET /api/runs/:id` gives, which is fresher than the stored message."""
+    state = (
+        "interrupted" if status.get("errorCode") == "DAEMON_RESTARTED" else read_status(status.get("status"))
+    )
+    run = replace(
+        run,
+        status=run.status if state == "not_started" else state,
+        agent_id=run.agent_id or text(status.get("agentId")),
+        plugin_id=run.plugin_id or text(status.get("pluginId")) or None,
+        created_at=run.created_at or whole(status.get("createdAt")),
+        ended_at=None if state in ACTIVE else run.ended_at or whole(status.get("updatedAt")) or None,
+        error=None if state == "succeeded" else text(status.get("error")) or run.error,
+        error_code=None if state == "succeeded" else text(status.get("errorCode")) or None,
+    )
+    return _with_reason(run)
+
+
+def _with_reason(run: Run) -> Run:
+    reasons = {"succeeded": "model_stop", "failed": "error"}
+    return replace(run, reason=None if run.status in ACTIVE else reasons.get(run.status, run.status))
+
+
+def _usage(event: Row) -> Usage:
+    cost = event.get("costUsd")
+    tokens = whole(event.get("inputTokens")), whole(event.get("outputTokens"))
+    return Usage(*tokens, cost_usd=cost if isinstance(cost, int | float) else None)
