@@ -13,8 +13,8 @@ _LITERAL_OR_PLACEHOLDER = re.compile(
 )
 
 
-def left_over_placeholders(source: str, file: str) -> list[str]:
-    """One problem for each distinct placeholder."""
+def find_placeholders(source: str) -> dict[str, int]:
+    """Each distinct placeholder, with the line where it first stands."""
     first_seen: dict[str, int] = {}
     line, position = 1, 0
     for match in _LITERAL_OR_PLACEHOLDER.finditer(source):
@@ -22,8 +22,8 @@ def left_over_placeholders(source: str, file: str) -> list[str]:
             line += source.count("\n", position, match.start())
             position = match.start()
             first_seen.setdefault(match["placeholder"], line)
-    return [f"{file}:{line}: {text} was never filled in" for text, line in first_seen.items()]
+    return first_seen
 
 
-def without_placeholders(source: str) -> str:
-    return _LITERAL_OR_PLACEHOLDER.sub(lambda match: "" if match["placeholder"] else match[0], source)
+def left_over_placeholders(source: str, file: str) -> list[str]:
+    return [f"{file}:{line}: {text} was never filled in" for text, line in find_placeholders(source).items()]

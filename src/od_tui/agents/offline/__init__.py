@@ -1,0 +1,1 @@
+"""The agent that uses no model: it fills in templates and critiques by real checks."""

@@ -1,0 +1,202 @@
+"""The `offline` agent. It reads a turn's `task`, since it has no model to read the prompt."""
+
+from __future__ import annotations
+
+import asyncio
+from pathlib import Path
+
+from od_tui.agents.offline import look
+from od_tui.agents.offline.compose import choose_accent, choose_base, compose
+from od_tui.agents.offline.follow_up import requested_inputs, with_inputs
+from od_tui.agents.offline.mend import mend
+from od_tui.agents.offline.notes import Notes, load_notes, save_notes
+from od_tui.agents.offline.own_page import OwnPage, signed
+from od_tui.agents.offline.voice import STEPS, Voice, quoted
+from od_tui.agents.protocol import AgentContext, AgentFailure, Host, Task, Turn
+from od_tui.core.errors import OdError, describe_os_error
+from od_tui.core.settings import AgentSettings
+from od_tui.core.text import format_size, plural
+from od_tui.pages.document import parse_page
+from od_tui.pages.quality import Check, review, score
+
+SCORE = "critique.score"
+MAX_PROBLEMS_SHOWN = 2
+
+_PLANNING_ATOMS = {"todo-write", "direction-picker", "discovery-question-form", "rewrite-plan"}
+_WRITING_ATOMS = {"file-write", "live-artifact"}
+_BASES = {
+    "template": "I am filling in the plugin's template, {path}, with your inputs.",
+    "example": "The plugin has no template, so I am copying its example, {path}, and adding your inputs.",
+    "plain": "The plugin has no template or example that I can use, so I am setting out the brief as a page.",
+}
+
+
+class OfflineAgent:
+    def __init__(self, config: AgentSettings, context: AgentContext) -> None:
+        pace, self._asks = config.options.get("pace", 0), config.options.get("ask", False)
+        if isinstance(pace, str | bool) or not 0 <= pace <= 10 or not isinstance(self._asks, bool):
+            message = "The offline agent's `pace` must be from 0 to 10 seconds, and `ask` true or false."
+            raise AgentFailure("BAD_REQUEST", message, phase="launch")
+        self._pace = pace
+        self._context = context
+
+    async def run_turn(self, turn: Turn, host: Host) -> None:
+        notes_file = self._context.state_folder / "offline.json"
+        notes = load_notes(notes_file, turn.task.title)
+        work = _Work(self._context.workspace, turn.task, notes, Voice(host, self._pace))
+        try:
+            try:
+                await work.do(asks=bool(self._asks))
+            finally:
+                save_notes(notes_file, notes)
+        except OSError as error:
+            message = f"The offline agent could not write: {describe_os_error(error)}"
+            raise AgentFailure("AGENT_EXECUTION_FAILED", message) from error
+
+    async def close(self) -> None:
+        """Nothing lives between turns."""
+
+
+class _Work:
+    """One turn."""
+
+    def __init__(self, workspace: Path, task: Task, notes: Notes, voice: Voice) -> None:
+        self._workspace = workspace
+        self._task = task
+        self._notes = notes
+        self._voice = voice
+        self._page = OwnPage(workspace, notes)
+
+    async def do(self, *, asks: bool) -> None:
+        task, notes = self._task, self._notes
+        message = task.message or ""
+        is_critique = "critique-theater" in task.atoms or SCORE in task.wanted_signals
+        if not notes.introduced:
+            notes.introduced = True
+            await self._voice.say(
+                "This is the **offline** agent. It uses no model: it fills in a page and checks it."
+            )
+            if asks and not is_critique:
+                await self._voice.say("One question before I start.", look.question_form())
+                return
+        if answer := look.read_answer(message):
+            await self._take_answer(*answer)
+        elif task.stage_id is None and message and look.ANSWER_START not in message and notes.page:
+            await self._follow_up(message)
+            return
+        await (self._critique() if is_critique else self._stage())
+        if unknown := [name for name in task.wanted_signals if name != SCORE]:
+            await self._voice.say(f"I cannot judge {quoted(', '.join(unknown))}, so it stays unknown.")
+
+    async def _take_answer(self, typeface: str, headline: str) -> None:
+        self._notes.typeface, self._notes.headline = typeface, headline
+        wishes = [f"{look.TYPEFACES[typeface][0].lower()} headings"] if typeface else []
+        wishes += [f'the headline "{quoted(headline)}"'] if headline else []
+        await self._voice.say(
+            f"The page will have {' and '.join(wishes)}." if wishes else "The look stays as designed."
+        )
+
+    async def _stage(self) -> None:
+        task = self._task
+        atoms = set(task.atoms)
+        if task.stage_id is None or atoms & _WRITING_ATOMS or (task.is_last_stage and not self._page.read()):
+            self._notes.changed_inputs = {}
+            await self._make()
+        elif atoms & _PLANNING_ATOMS and not self._page.read():
+            self._voice.progress(0)
+            await self._voice.say(
+                "The plan: pick the page to start from, fill in your inputs, then check it."
+            )
+        else:
+            work = quoted(", ".join(task.atoms) or task.stage_id)
+            await self._voice.say(f"Without a model I can do nothing for this stage ({work}).")
+        if task.is_last_stage and not self._notes.checked:
+            await self._mend_and_check()
+
+    async def _critique(self) -> None:
+        if not self._page.read():
+            self._page.adopt_earlier()
+        if not self._page.read():
+            await self._make()
+        if self._task.iteration > 0 and not await self._mend():
+            await self._voice.say("What is left takes judgement, so I cannot mend it.")
+        await self._check(scored=True)
+
+    async def _follow_up(self, message: str) -> None:
+        if changes := requested_inputs(message, self._task):
+            self._notes.changed_inputs |= changes
+            await self._make()
+            await self._mend_and_check()
+            return
+        reply = "I use no model, so I cannot follow that request, and I changed nothing. Another agent can."
+        if names := list(self._task.labels or self._task.inputs):
+            reply += f"\n\nI can change an input: send a line such as **{quoted(names[0])}: a new value**."
+            reply += f" The inputs are {quoted(', '.join(names))}."
+        await self._voice.say(reply)
+
+    async def _make(self) -> None:
+        voice, notes = self._voice, self._notes
+        task = with_inputs(self._task, notes.changed_inputs)
+        voice.progress(0, working=True)
+        base = choose_base(self._workspace, task)
+        if base.path:
+            voice.did("read", {"path": base.path}, plural(len(base.text.splitlines()), "line"))
+        accent, remark = choose_accent(task)
+        voice.progress(1, working=True)
+        words = _BASES[base.kind].format(path=quoted(base.path))
+        await voice.say(words if base.kind == "example" else f"{words} {quoted(remark)}".strip())
+        try:
+            source = compose(base, task, accent)
+        except OdError as error:
+            raise AgentFailure("AGENT_EXECUTION_FAILED", f"{base.path}, {error.message}") from error
+        source = signed(look.with_look(source, notes.typeface, notes.headline))
+        before = self._page.path
+        self._page.write(source)
+        notes.checked = False
+        voice.did("write", {"path": self._page.path, "content": source}, format_size(len(source.encode())))
+        if self._page.path not in (before, "index.html"):
+            taken = before or "index.html"
+            await voice.say(f"{taken} holds work that is not mine, so the page is {self._page.path}.")
+        voice.progress(2)
+
+    async def _mend(self) -> bool:
+        self._voice.progress(2, working=True)
+        path = self._page.path
+        edits = await asyncio.to_thread(mend, self._workspace, path, self._page.read(), self._task.title)
+        for edit in edits:
+            await self._voice.say(quoted(edit.reason))
+            if source := self._page.read():
+                self._page.edit(edit.apply(source))
+                self._voice.did(
+                    "edit", {"path": path, "old_string": edit.old, "new_string": edit.new}, "Replaced."
+                )
+        return bool(edits)
+
+    async def _mend_and_check(self) -> None:
+        await self._mend()
+        await self._check(scored=False)
+
+    async def _check(self, *, scored: bool) -> None:
+        self._voice.progress(2, working=True)
+        path = self._page.path
+        checks = await asyncio.to_thread(review, self._workspace, path, parse_page(self._page.read()))
+        self._notes.checked = True
+        details = [f"{check.name}: {line}" for check in checks for line in check.problems or [check.measured]]
+        self._voice.did("check", {"path": path}, "\n".join(details))
+        passed = sum(check.passed for check in checks)
+        self._voice.progress(len(STEPS) if passed == len(checks) else 2)
+        report = "\n".join(map(_report_line, checks)) + f"\n\n{passed} of {len(checks)} checks pass"
+        if not scored:
+            await self._voice.say(f"{report}.")
+            return
+        points = f"{score(checks, self._task.score_scale):g}"
+        signal = f'<od-signal name="{SCORE}" value="{points}"/>'
+        await self._voice.say(f"{report}, so the score is **{points}** of {self._task.score_scale}.", signal)
+
+
+def _report_line(check: Check) -> str:
+    if check.passed:
+        return f"- Passed {check.name}: {check.measured}."
+    problems = "; ".join(map(quoted, check.problems[:MAX_PROBLEMS_SHOWN]))
+    more = len(check.problems) - MAX_PROBLEMS_SHOWN
+    return f"- **Failed {check.name}:** {problems}{f'; and {more} more' if more > 0 else ''}."

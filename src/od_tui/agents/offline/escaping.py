@@ -1,0 +1,78 @@
+"""Make a value safe for the place in a page where it lands."""
+
+from __future__ import annotations
+
+import html
+import re
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
+
+Escape: TypeAlias = Callable[[str], str]
+
+_REGION = re.compile(
+    r"(?P<tag><(?P<raw>script|style)(?=[\s>])[^>]*>)(?P<code>.*?)(?:</(?P=raw)|\Z)"
+    r"""|<[a-z](?:"[^"]*"|'[^']*'|[^>])*+>?""",
+    re.DOTALL | re.IGNORECASE,
+)
+_ATTRIBUTE = re.compile(r"""(?<![\w:-])([\w:-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
+_URL_ATTRIBUTES = {"href", "src", "action", "formaction", "poster", "data", "xlink:href"}
+_SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):", re.IGNORECASE)
+_SAFE_SCHEMES = {"http", "https", "mailto", "tel"}
+_STYLE_VALUE = re.compile(r"[\w#%.,/ -]*|(?:rgb|hsl)a?\([\w%.,/ ]*\)")
+
+
+def escape_text(value: str) -> str:
+    """For text and quoted attributes. Braces go too, so that a user's are never taken for a placeholder."""
+    return html.escape(value).replace("{", "&#123;").replace("&#x27;", "&#39;")
+
+
+def escapes_by_position(template: str) -> list[tuple[int, Escape]]:
+    """From each position on, until the next, values need the escape beside it."""
+    changes: list[tuple[int, Escape]] = [(0, escape_text)]
+    for region in _REGION.finditer(template):
+        tag_end = region.end("tag") if region["raw"] else region.end()
+        changes += _within_tag(template, region.start(), tag_end)
+        if region["raw"]:
+            changes.append((tag_end, _escape_script if region["raw"].lower() == "script" else _escape_style))
+        changes.append((region.end(), escape_text))
+    return changes
+
+
+def _within_tag(template: str, start: int, end: int) -> Iterator[tuple[int, Escape]]:
+    yield start, _escape_unquoted
+    for attribute in _ATTRIBUTE.finditer(template, start, end):
+        name = attribute[1].lower()
+        value_start = attribute.start(2 if attribute[2] is not None else 3)
+        if name.startswith("on") or name == "srcdoc":
+            yield value_start, _escape_script
+        elif name == "style":
+            yield value_start, _escape_style
+        else:
+            yield value_start, _escape_url if name in _URL_ATTRIBUTES else escape_text
+        yield attribute.end(), _escape_unquoted
+
+
+def _escape_url(value: str) -> str:
+    address = re.sub(r"[\x00-\x1f]", "", value).strip()  # as a browser does before it reads the scheme
+    scheme = _SCHEME.match(address)
+    if scheme and scheme[1].lower() not in _SAFE_SCHEMES:
+        return "#"
+    return escape_text(address)
+
+
+def _escape_unquoted(value: str) -> str:
+    return re.sub(r"[^\w.-]", lambda match: f"&#{ord(match[0])};", value)
+
+
+def _escape_style(value: str) -> str:
+    return value if _STYLE_VALUE.fullmatch(value) else ""
+
+
+def _escape_script(value: str) -> str:
+    """Safe between any kind of quotes. Outside them, nothing but a name or a number survives."""
+    return re.sub(r"[^\w .,-]", lambda match: _unicode_escapes(match[0]), value)
+
+
+def _unicode_escapes(character: str) -> str:
+    digits = character.encode("utf-16-be", errors="replace").hex()
+    return "".join(f"\\u{digits[start : start + 4]}" for start in range(0, len(digits), 4))

@@ -1,0 +1,43 @@
+"""The one kind of follow-up that needs no model: `input: new value`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from od_tui.agents.offline.compose import ACCENT
+from od_tui.agents.protocol import Task
+from od_tui.core.fields import Value
+from od_tui.core.values import parse_boolean, parse_number
+
+
+def requested_inputs(message: str, task: Task) -> dict[str, str]:
+    """Empty unless the message starts with an input's name or label. Other lines continue the value above."""
+    names = {label.casefold(): name for name, label in task.labels.items()}
+    names |= {name.casefold(): name for name in (*task.labels, *task.inputs)}
+    changes: dict[str, str] = {}
+    name = None
+    for line in message.strip().splitlines():
+        key, colon, value = line.partition(":")
+        if colon and key.strip().casefold() in names:
+            name = names[key.strip().casefold()]
+            changes[name] = value
+        elif name is None:
+            return {}
+        else:
+            changes[name] += f"\n{line}"
+    return {name: value.strip() for name, value in changes.items()}
+
+
+def with_inputs(task: Task, changes: Mapping[str, str]) -> Task:
+    inputs = {**task.inputs, **{name: _like(task.inputs.get(name), text) for name, text in changes.items()}}
+    return replace(task, inputs=inputs, design_colours=() if ACCENT in changes else task.design_colours)
+
+
+def _like(old: Value | None, text: str) -> Value:
+    try:
+        if isinstance(old, bool):
+            return parse_boolean(text)
+        return parse_number(text) if isinstance(old, int | float) else text
+    except ValueError:
+        return text

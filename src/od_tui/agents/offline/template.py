@@ -1,0 +1,117 @@
+"""Fill a page's `{{tags}}` with a plugin's inputs. docs/bundled-plugins.md gives the syntax."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from od_tui.agents.offline.escaping import Escape, escapes_by_position
+from od_tui.core.errors import OdError
+from od_tui.core.fields import Value
+from od_tui.core.text import clean
+from od_tui.core.values import format_value, parse_number
+
+MAX_DEPTH = 20
+
+_NAME = r"\w[\w.-]{0,80}"
+_SECTION = rf"(?:#each +|[#^/]){_NAME}"
+# A section tag alone on its line takes the line with it.
+_TAG = re.compile(
+    rf"^[ \t]*\{{\{{ *({_SECTION}) *\}}\}}[ \t]*\n|\{{\{{ *({_SECTION}|{_NAME}) *\}}\}}", re.MULTILINE
+)
+_FIGURE = re.compile(r"-?\d(?:[\d,.]*\d)?")
+
+
+@dataclass(frozen=True)
+class _Slot:
+    name: str
+    written: str
+    escape: Escape
+
+
+@dataclass(frozen=True)
+class _Section:
+    kind: str  # "#", "^" or "each"
+    name: str
+    parts: list[str | _Slot | _Section] = field(default_factory=list)
+
+
+def tag_names(template: str) -> set[str]:
+    return {re.split(r"[#^/ ]", alone or inline)[-1] for alone, inline in _TAG.findall(template)}
+
+
+def fill(template: str, values: Mapping[str, Value]) -> str:
+    """A slot whose name is not among `values` stays as it is. OdError where sections do not pair up."""
+    return "".join(_render(_parse(template), values))
+
+
+def _parse(template: str) -> _Section:
+    escapes = escapes_by_position(template)
+    open_sections = [_Section("", "")]
+    position = 0
+    for match in _TAG.finditer(template):
+        current = open_sections[-1]
+        current.parts.append(template[position : match.start()])
+        position = match.end()
+        tag = match[1] or match[2]
+        if tag.startswith("/"):
+            if tag[1:] != ("each" if current.kind == "each" else current.name):
+                raise _fault(template, match.start(), f"{match[0].strip()} closes no section")
+            open_sections.pop()
+        elif tag.startswith(("#", "^")):
+            if len(open_sections) > MAX_DEPTH:
+                raise _fault(template, match.start(), f"sections nest more than {MAX_DEPTH} deep")
+            section = _Section("each", tag.split()[1]) if " " in tag else _Section(tag[0], tag[1:])
+            if section.kind == "each" and any(outer.kind == "each" for outer in open_sections):
+                raise _fault(template, match.start(), "an #each section is inside another")
+            current.parts.append(section)
+            open_sections.append(section)
+        else:
+            _, escape = escapes[bisect_right(escapes, match.start(), key=lambda change: change[0]) - 1]
+            current.parts.append(_Slot(tag, match[0], escape))
+    if len(open_sections) > 1:
+        raise _fault(template, len(template), f"the section for {open_sections[-1].name} is never closed")
+    open_sections[0].parts.append(template[position:])
+    return open_sections[0]
+
+
+def _fault(template: str, position: int, reason: str) -> OdError:
+    line = template.count("\n", 0, position) + 1
+    return OdError("invalid-template", f"line {line}: {reason}")
+
+
+def _render(section: _Section, values: Mapping[str, Value]) -> Iterator[str]:
+    for part in section.parts:
+        if isinstance(part, str):
+            yield part
+        elif isinstance(part, _Slot):
+            if part.name in values:
+                yield part.escape(clean(format_value(values[part.name])))
+            elif not (part.name.startswith("row.") and "row.number" in values):  # a short row has empty cells
+                yield part.written
+        elif part.kind == "each":
+            for row in _rows(values.get(part.name, "")):
+                yield from _render(part, {**values, **row})
+        elif bool(values.get(part.name)) == (part.kind == "#"):
+            yield from _render(part, values)
+
+
+def _rows(value: Value) -> Iterator[dict[str, Value]]:
+    lines = value if isinstance(value, list) else format_value(value).splitlines()
+    rows = [[cell.strip() for cell in line.split("|")] for line in lines if line.strip()]
+    figures = [_figure(cells[1]) if len(cells) > 1 else 0.0 for cells in rows]
+    largest = max(figures, default=0.0) or 1.0
+    for number, (cells, figure) in enumerate(zip(rows, figures, strict=True), start=1):
+        row: dict[str, Value] = {f"row.{index}": cell for index, cell in enumerate(cells, start=1)}
+        yield row | {"row.number": number, "row.share": f"{100 * figure / largest:.3g}"}
+
+
+def _figure(cell: str) -> float:
+    """The number in a cell such as "$1,200" or "42 min". A bar cannot be shorter than nothing."""
+    match = _FIGURE.search(cell)
+    try:
+        return max(0.0, float(parse_number(match[0]))) if match else 0.0
+    except (ValueError, OverflowError):
+        return 0.0
