@@ -6,15 +6,17 @@ import fcntl
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from od_tui.core.codec import from_json, to_json
 from od_tui.core.errors import OdError
 from od_tui.core.files import decode_text, make_private_folder, write_atomically
 from od_tui.core.home import Home
+from od_tui.core.typed_text import parse_file
 from od_tui.plugins.model import Plugin
 from od_tui.sessions.records import RunRequest
 
@@ -22,15 +24,16 @@ FORMAT_VERSION = 1
 _NAME = re.compile(r"\w(?:[\w .-]{0,58}\w)?")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Automation:
-    """How `od-tui serve` may start a preset, and who hears of the result."""
+    """How `od-tui serve` may start a preset, who hears of the result, and how it went."""
 
     interval_ms: int | None = None
-    started: bool = False  # the interval is in force
-    last_due_at: int = 0  # the interval counts from here
+    next_run_at: int | None = None  # None while the interval is stopped
     secret_digest: str | None = None  # of the webhook's secret; None means that it has no webhook
     result_url: str | None = None
+    open_runs: dict[str, str] = field(default_factory=dict)  # not yet reported: id to what triggered it
+    last_result: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,12 @@ class Preset:
     name: str
     request: RunRequest
     plugin_id: str = ""  # `request.plugin` may be a folder
-    automation: Automation = Automation()
+    automation: Automation = field(default_factory=Automation)
+
+    def unattended_request(self, inputs: Mapping[str, Any]) -> RunRequest:
+        """With `inputs` laid over the saved ones."""
+        merged = {**self.request.inputs, **inputs}
+        return replace(self.request, inputs=merged, title=self.request.title or self.name, unattended=True)
 
 
 class Presets:
@@ -84,19 +92,17 @@ class Presets:
         request = replace(request, grants=(), session_id=None, request_id=None, unattended=False)
         plugin_id = plugin.id if plugin else os.path.basename(request.plugin or "")
         with self._locked():
-            try:
-                automation = self.get(name).automation
-            except OdError:
-                automation = Automation()
+            automation = self.get(name).automation if name in self.names() else Automation()
             request = _anchored(request, plugin) if plugin else request
             return self._write(Preset(name, request, plugin_id, automation))
 
-    def automate(self, name: str, **changes: int | bool | str | None) -> Preset:
-        """Change some fields of a preset's `Automation`."""
+    @contextmanager
+    def editing(self, name: str) -> Iterator[Preset]:
+        """Change `automation` in place. It is saved unless the block raises."""
         with self._locked():
             preset = self.get(name)
-            automation = replace(preset.automation, **changes)  # type: ignore[arg-type]
-            return self._write(replace(preset, automation=automation))
+            yield preset
+            self._write(preset)
 
     def remove(self, name: str) -> None:
         with self._locked():
@@ -142,19 +148,21 @@ def _parse(name: str, text: str) -> Preset:
     if version > FORMAT_VERSION:
         raise ValueError("it was written by a newer od-tui")
     preset = from_json(Preset, record | {"name": name})
-    numbers = (preset.automation.interval_ms, preset.automation.last_due_at, preset.request.max_tokens)
+    numbers = (preset.automation.interval_ms, preset.automation.next_run_at, preset.request.max_tokens)
     if not all(isinstance(number, int | None) for number in numbers):
-        raise ValueError("intervalMs, lastDueAt and maxTokens must be whole numbers")
+        raise ValueError("intervalMs, nextRunAt and maxTokens must be whole numbers")
     return preset
 
 
 def _anchored(request: RunRequest, plugin: Plugin) -> RunRequest:
     """The same request, whatever the current folder and the command line."""
-    files = {field.name for field in plugin.inputs if field.type == "file"}
-    inputs = {
-        name: _absolute(value) if name in files and value and isinstance(value, str) else value
-        for name, value in request.inputs.items()
-    }
+    inputs = dict(request.inputs)
+    for each in plugin.inputs:
+        if each.type == "file" and (path := inputs.get(each.name)):
+            try:
+                inputs[each.name] = parse_file(str(path))
+            except ValueError:  # something may make it before the run
+                inputs[each.name] = _absolute(str(path))
     found_from_here = plugin.summary.source in ("named", "project")
     return replace(
         request,

@@ -1,0 +1,162 @@
+"""The `preset` verbs: saved forms, for cron and for `od-tui serve`."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from dataclasses import replace
+
+from od_tui.cli.options import (
+    add_json,
+    add_plugin_folders,
+    add_request,
+    open_backend,
+    read_request,
+)
+from od_tui.cli.output import print_json, print_table, say, warn
+from od_tui.core.errors import OdError
+from od_tui.core.home import Home
+from od_tui.workflows import triggers
+from od_tui.workflows.presets import Automation, Presets, check_name
+
+
+def list_presets_arguments(parser: ArgumentParser) -> None:
+    add_json(parser)
+
+
+def list_presets(options: Namespace) -> None:
+    store = _presets()
+    presets = store.all()
+    for problem in store.problems():
+        warn(problem)
+    if options.json:
+        print_json({"presets": [triggers.describe(preset) for preset in presets]})
+    elif presets:
+        rows = ((p.name, p.plugin_id, p.request.agent or "default", _summary(p.automation)) for p in presets)
+        print_table(("NAME", "PLUGIN", "AGENT", "UNDER SERVE"), rows)
+    else:
+        say("No presets yet. Save one from a form, or with: od-tui preset save NAME PLUGIN")
+
+
+def save_arguments(parser: ArgumentParser) -> None:
+    _add_name(parser, "a new name, or that of a preset to replace")
+    parser.add_argument("plugin", metavar="PLUGIN", help="an id or a folder")
+    add_request(parser)
+    add_plugin_folders(parser)
+    add_json(parser)
+
+
+def save(options: Namespace) -> None:
+    check_name(options.preset)
+    request = read_request(options, options.plugin)
+    if request.grants:
+        raise OdError(
+            "bad-usage",
+            "A preset holds no grants. Store them with 'od-tui plugin trust', "
+            "or give --grant-caps to 'od-tui preset run'.",
+        )
+    with open_backend(options) as backend:
+        plugin = backend.plugins.get(options.plugin)
+        try:
+            backend.plugins.apply(request)
+        except OdError as error:
+            if error.code != "missing-input":
+                raise
+            warn(f"{error.message}. It has to come with each run, by --input or in a webhook's body.")
+    preset = _presets().save(options.preset, request, plugin)
+    if options.json:
+        print_json({"preset": triggers.describe(preset)})
+    else:
+        say(f"Saved the preset {preset.name}.")
+
+
+def run_arguments(parser: ArgumentParser) -> None:
+    _add_name(parser)
+    add_request(parser)
+    parser.add_argument(
+        "--follow", action=BooleanOptionalAction, default=True, help="wait for the end (the default)"
+    )
+    add_plugin_folders(parser)
+    add_json(parser)
+
+
+def run(options: Namespace) -> int:
+    from od_tui.cli.follow import report_started
+
+    given = read_request(options, None)
+    changes = {name: value for name, value in vars(given).items() if value and name != "inputs"}
+    request = replace(_presets().get(options.preset).unattended_request(given.inputs), **changes)
+    with open_backend(options) as backend:
+        return report_started(backend, backend.runs.start(request), options)
+
+
+def automate_arguments(parser: ArgumentParser) -> None:
+    _add_name(parser)
+    parser.add_argument("--every", metavar="INTERVAL", help="run it this often, such as 30m, 6h or 1d")
+    switch = parser.add_mutually_exclusive_group()
+    switch.add_argument("--start", action="store_true", help="start its interval again")
+    switch.add_argument("--stop", action="store_true", help="stop its interval")
+    parser.add_argument(
+        "--webhook",
+        action=BooleanOptionalAction,
+        help="give it a webhook with a new secret, or take that away",
+    )
+    parser.add_argument("--result-url", metavar="URL", help="post each result here; '' posts none")
+    add_json(parser)
+
+
+def automate(options: Namespace) -> None:
+    secret = None
+    with _presets().editing(options.preset) as preset:
+        automation = preset.automation
+        if options.every is not None:
+            triggers.set_interval(automation, triggers.parse_interval(options.every))
+        if options.stop:
+            automation.next_run_at = None
+        elif options.start or options.every:
+            triggers.start(automation)
+        if options.result_url is not None:
+            triggers.set_result_url(automation, options.result_url)
+        if options.webhook:
+            secret = triggers.renew_secret(automation)
+        elif options.webhook is not None:
+            automation.secret_digest = None
+    described = triggers.describe(preset)
+    if options.json:
+        print_json({"preset": described, "secret": secret})
+        return
+    say(f"{preset.name}, under 'od-tui serve': {_summary(automation)}")
+    if secret:
+        say(f"POST {described['webhook']} with this header, which is not shown again:")
+        say(f"  Authorization: Bearer {secret}")
+
+
+def remove_arguments(parser: ArgumentParser) -> None:
+    _add_name(parser)
+    add_json(parser)
+
+
+def remove(options: Namespace) -> None:
+    _presets().remove(options.preset)
+    if options.json:
+        print_json({"removed": options.preset})
+    else:
+        say(f"Removed the preset {options.preset}.")
+
+
+def _add_name(parser: ArgumentParser, help: str = "as 'preset list' shows it") -> None:
+    parser.add_argument("preset", metavar="NAME", help=help)
+
+
+def _presets() -> Presets:
+    return Presets(Home.from_environment())
+
+
+def _summary(automation: Automation) -> str:
+    parts = []
+    if automation.interval_ms:
+        stopped = "" if automation.next_run_at else " (stopped)"
+        parts.append(f"every {triggers.format_interval(automation.interval_ms)}{stopped}")
+    if automation.secret_digest:
+        parts.append("by webhook")
+    when = ", ".join(parts) or "on request"
+    return f"{when}; posts its result" if automation.result_url else when

@@ -1,0 +1,148 @@
+"""Presets as automations: list, run, put on an interval, and trigger by webhook."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from pydantic import Field
+
+from od_tui.core.errors import OdError
+from od_tui.server.routing import Body, Call, Routes
+from od_tui.server.service import Service
+from od_tui.sessions.records import Run
+from od_tui.workflows import triggers
+from od_tui.workflows.automations import Automations
+
+WEBHOOK_LIMIT = 1024**2
+
+routes = Routes()
+
+
+class RunBody(Body):
+    inputs: dict[str, Any] = Field(default_factory=dict)
+
+
+class SettingsBody(Body):
+    interval_ms: int | None = None
+    result_url: str | None = None
+
+
+@contextmanager
+def lifespan(service: Service) -> Iterator[None]:
+    service.state["automations"] = automations = Automations(service.backend)
+    with automations.running():
+        yield
+
+
+def _automations(call: Call) -> Automations:
+    automations: Automations = call.service.state["automations"]
+    return automations
+
+
+@routes("GET /api/automations")
+def list_automations(call: Call) -> Any:
+    presets = _automations(call).presets
+    return {"automations": list(map(triggers.describe, presets.all())), "problems": presets.problems()}
+
+
+@routes("GET /api/automations/{name}")
+def get_automation(call: Call) -> Any:
+    return {"automation": triggers.describe(_automations(call).presets.get(call.path("name")))}
+
+
+@routes("PATCH /api/automations/{name}")
+def change_automation(call: Call) -> Any:
+    body = call.body(SettingsBody)
+    if body.result_url:
+        call.require_privilege("Setting a result URL")
+    with _automations(call).presets.editing(call.path("name")) as preset:
+        if "interval_ms" in body.model_fields_set:
+            triggers.set_interval(preset.automation, body.interval_ms)
+        if "result_url" in body.model_fields_set:
+            triggers.set_result_url(preset.automation, body.result_url)
+    return {"automation": triggers.describe(preset)}
+
+
+@routes("POST /api/automations/{name}/run", status=202)
+def run_automation(call: Call) -> Any:
+    return _started(_automations(call).trigger(call.path("name"), "manual", call.body(RunBody).inputs))
+
+
+@routes("POST /api/automations/{name}/start")
+def start_automation(call: Call) -> Any:
+    automations, interval = _automations(call), call.body(SettingsBody).interval_ms
+    with automations.presets.editing(call.path("name")) as preset:
+        if interval is not None:
+            triggers.set_interval(preset.automation, interval)
+        triggers.start(preset.automation)
+    automations.publish("started", preset.name, {"intervalMs": preset.automation.interval_ms})
+    return {"automation": triggers.describe(preset)}
+
+
+@routes("POST /api/automations/{name}/stop")
+def stop_automation(call: Call) -> Any:
+    automations = _automations(call)
+    with automations.presets.editing(call.path("name")) as preset:
+        preset.automation.next_run_at = None
+    automations.publish("stopped", preset.name, {})
+    return {"automation": triggers.describe(preset)}
+
+
+@routes("POST /api/automations/{name}/webhook")
+def make_webhook(call: Call) -> Any:
+    with _automations(call).presets.editing(call.path("name")) as preset:
+        secret = triggers.renew_secret(preset.automation)
+    return {"automation": triggers.describe(preset), "secret": secret}
+
+
+@routes("DELETE /api/automations/{name}/webhook")
+def remove_webhook(call: Call) -> Any:
+    with _automations(call).presets.editing(call.path("name")) as preset:
+        preset.automation.secret_digest = None
+    return {"automation": triggers.describe(preset)}
+
+
+@routes("POST /webhooks/{name}", status=202, checks_token=False, limit=WEBHOOK_LIMIT)
+def webhook(call: Call) -> Any:
+    """Until the secret is shown, the caller learns nothing about the presets but that this one has a hook."""
+    automations, name = _automations(call), call.path("name")
+    try:
+        automation = automations.presets.get(name).automation
+    except OdError:
+        automation = None
+    if not automation or not automation.secret_digest:
+        raise OdError("webhook-not-found", f"Webhook {name!r} was not found.")
+    if not triggers.is_secret(automation, _given_secret(call)):
+        raise OdError("unauthorized", "Send the webhook's secret as 'Authorization: Bearer SECRET'.")
+    return _started(automations.trigger(name, "webhook", _webhook_inputs(call.content)))
+
+
+def _given_secret(call: Call) -> str:
+    headers = call.request.headers
+    scheme, _, bearer = headers.get("authorization", "").partition(" ")
+    return headers.get("x-webhook-secret", bearer if scheme.lower() == "bearer" else "").strip()
+
+
+def _webhook_inputs(content: bytes) -> dict[str, Any]:
+    """Of any content type, since senders are careless about it, and the secret keeps web pages out."""
+    try:
+        body = json.loads(content.strip() or b"{}")
+    except (ValueError, RecursionError) as error:
+        raise OdError("bad-request", f"The body is not JSON: {error}") from error
+    if not isinstance(body, dict):
+        raise OdError(
+            "bad-request", 'The body must be a JSON object, such as {"inputs": {"topic": "tides"}}.'
+        )
+    inputs = body.get("inputs")
+    if not isinstance(inputs, dict):
+        return body
+    if others := sorted(set(body) - {"inputs"}):
+        raise OdError("bad-request", f"A webhook takes inputs and nothing else, so not {others[0][:60]!r}.")
+    return inputs
+
+
+def _started(run: Run) -> dict[str, str]:
+    return {"runId": run.id, "projectId": run.session_id}
