@@ -1,0 +1,96 @@
+"""What the runs of every session are doing, for the header, the bell and the window title."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from threading import Event as Stop
+from typing import TYPE_CHECKING, NamedTuple
+
+from textual.signal import Signal
+
+from od_tui.core import clock
+from od_tui.core.errors import OdError
+from od_tui.core.text import one_line
+from od_tui.sessions.records import ACTIVE, Session, Status
+from od_tui.tui import background
+
+if TYPE_CHECKING:
+    from od_tui.backends.protocol import Connection
+    from od_tui.tui.app import OdApp
+
+_NEWS: dict[Status, str] = {
+    "awaiting_input": "waits for your answer",
+    "succeeded": "finished",
+    "failed": "failed",
+    "interrupted": "was interrupted",
+}
+
+
+class _Look(NamedTuple):
+    changed: frozenset[str]
+    sessions: list[Session]  # those of them that still exist
+
+
+class Activity:
+    def __init__(self, app: OdApp) -> None:
+        self._app = app
+        self._started_at = clock.now_ms()
+        self._statuses: dict[str, Status] = {}
+        self._has_looked = False
+        self.connection: Connection = "local"
+        # The ids of the sessions that changed; empty when only the connection did.
+        self.changed: Signal[frozenset[str]] = Signal(app, "activity-changed")
+
+    @property
+    def running(self) -> int:
+        return sum(status in ("queued", "running") for status in self._statuses.values())
+
+    @property
+    def waiting(self) -> int:
+        return sum(status == "awaiting_input" for status in self._statuses.values())
+
+    def watch(self) -> None:
+        app = self._app
+        background.stream(app, self._looks, self._take, group="activity")
+        background.stream(app, app.backend.watch_connection, self._connected, group="connection")
+
+    def _looks(self, stop: Stop) -> Iterator[_Look]:
+        backend = self._app.backend
+        for changed in backend.sessions.watch(stop):
+            ids = changed or frozenset(run.session_id for run in backend.runs.all(active=True))
+            yield _Look(ids, [session for session_id in ids if (session := self._find(session_id))])
+
+    def _find(self, session_id: str) -> Session | None:
+        try:
+            session = self._app.backend.sessions.get(session_id)
+        except OdError:  # deleted, or out of reach until the connection is back
+            return None
+        return session if session.deleted_at is None else None
+
+    def _take(self, look: _Look) -> None:
+        before = {session_id: self._statuses.pop(session_id, None) for session_id in look.changed}
+        for session in look.sessions:
+            self._statuses[session.id] = session.status
+            was = before[session.id]
+            is_new = was is None and session.created_at > self._started_at
+            if session.status != was and session.status in _NEWS and (was in ACTIVE or is_new):
+                self._announce(session)
+            elif session.status != was and was == "awaiting_input":
+                self._app.set_window_title("")
+        if not self._has_looked:
+            self._has_looked = True
+            self._app.show_backend_notices()
+        self.changed.publish(look.changed)
+
+    def _announce(self, session: Session) -> None:
+        app = self._app
+        news = f"{one_line(session.title, 60)} {_NEWS[session.status]}"
+        app.set_window_title(news)
+        if app.settings.bell:
+            app.bell()
+        if not any(getattr(screen, "session_id", None) == session.id for screen in app.screen_stack):
+            app.notify(f"{news}.", severity="information" if session.status == "succeeded" else "warning")
+
+    def _connected(self, connection: Connection) -> None:
+        self.connection = connection
+        self.changed.publish(frozenset())

@@ -1,0 +1,101 @@
+"""The theme in use: choosing it, remembering it, and following its file."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+from threading import Event as Stop
+from typing import TYPE_CHECKING
+
+from od_tui.core.errors import OdError
+from od_tui.tui import background, themes
+from od_tui.tui.themes import ThemeFile
+
+if TYPE_CHECKING:
+    from od_tui.tui.app import OdApp
+
+_SECONDS_BETWEEN_LOOKS = 0.25
+
+
+class Appearance:
+    def __init__(self, app: OdApp) -> None:
+        self._app = app
+        # Textual redraws only when the theme's name changes, so each version of a file gets its own.
+        self._names = (f"od-{number}" for number in itertools.count())
+        self.current = themes.shipped_theme(themes.DEFAULT_THEME)
+
+    def start_with(self, name: str) -> str | None:
+        """Returns what was wrong, where the default theme had to stand in."""
+        problem = None
+        try:
+            self.current = themes.load_theme(self._app.home, name)
+        except OdError as error:
+            problem = error.message
+        self.show(self.current)
+        return problem
+
+    def show(self, theme: ThemeFile) -> None:
+        self.current = themes.shipped_theme(themes.TERMINAL_THEME) if self._app.no_color else theme
+        name = next(self._names)
+        self._app.register_theme(themes.to_textual(self.current, name))
+        self._app.theme = name
+
+    def follow_file(self) -> None:
+        """Reload a user's theme whenever it is saved. A shipped theme costs no watching."""
+        path = self._app.home.themes / f"{self.current.name}.toml"
+        self._app.workers.cancel_group(self._app, "theme")
+        if path.exists():
+            background.stream(self._app, lambda stop: _saves(path, stop), self._reload, group="theme")
+
+    def choose(self) -> None:
+        from od_tui.tui.dialogs.theme import ThemeDialog
+
+        if self._app.no_color:
+            self._app.notify("NO_COLOR is set, so themes are off.")
+            return
+        before = self.current
+
+        def chosen(theme: ThemeFile | None) -> None:
+            if self.current != (theme or before):
+                self.show(theme or before)
+            if theme:
+                self.follow_file()
+                background.call(self._app, lambda: self._remember(theme.name))
+
+        self._app.push_screen(ThemeDialog(self._readable_themes(), before, self.show), chosen)
+
+    def _readable_themes(self) -> list[ThemeFile]:
+        readable = []
+        for name in themes.theme_paths(self._app.home):
+            try:
+                readable.append(themes.load_theme(self._app.home, name))
+            except OdError as error:
+                self._app.show_error(error)
+        return readable
+
+    def _remember(self, name: str) -> None:
+        from od_tui.core.config import save_setting
+
+        save_setting(self._app.home, ["theme"], name)
+
+    def _reload(self, path: Path) -> None:
+        try:
+            theme = themes.load_theme(self._app.home, path.stem)
+        except OdError as error:
+            self._app.show_error(error)
+            return
+        if theme.name == self.current.name and theme != self.current:
+            self.show(theme)
+
+
+def _saves(path: Path, stop: Stop) -> Iterator[Path]:
+    seen = None
+    while not stop.wait(_SECONDS_BETWEEN_LOOKS):
+        try:
+            content = path.read_bytes()
+        except OSError:  # an editor is between its two renames
+            continue
+        if content and content != seen:
+            seen = content
+            yield path

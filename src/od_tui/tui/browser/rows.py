@@ -1,0 +1,61 @@
+"""The rows of the list: plugins, and the presets that were saved from their forms."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
+
+from textual.content import Content
+
+from od_tui.plugins.model import PluginSummary
+from od_tui.tui import glyphs
+from od_tui.tui.widgets import paint
+
+if TYPE_CHECKING:
+    from od_tui.workflows.presets import Preset
+
+_QUIET = f"not bold {paint.MUTED}"
+
+
+@dataclass(frozen=True)
+class PresetRow:
+    preset: Preset
+
+    @property
+    def plugin(self) -> str:
+        return self.preset.request.plugin or self.preset.plugin_id
+
+    def matches(self, words: str) -> bool:
+        text = f"{self.preset.name} {self.preset.plugin_id} preset".casefold()
+        return all(word in text for word in words.casefold().split())
+
+
+Row: TypeAlias = PluginSummary | PresetRow
+
+
+def row_key(row: Row) -> tuple[str, str]:
+    return ("preset", row.preset.name) if isinstance(row, PresetRow) else ("plugin", row.id)
+
+
+def plugin_of(row: Row) -> str:
+    """What the backend knows the row's plugin by."""
+    return row.plugin if isinstance(row, PresetRow) else row.id
+
+
+def draw_row(row: Row, width: int) -> Content:
+    """Two lines. A list with one-line rows shows the first."""
+    if isinstance(row, PresetRow):
+        title = Content.assemble((f"{glyphs.STAR} ", "$accent"), paint.line(row.preset.name))
+        right, about = Content.styled("preset", "not bold $accent"), f"A saved form of {row.preset.plugin_id}"
+    else:
+        title, about = paint.line(row.title), row.description[: 2 * width]
+        right = paint.joined([_mark(row), paint.line(row.mode[:14], _QUIET)], " ")
+    return Content.assemble(paint.spread(title, right, width), "\n", paint.line(about, paint.MUTED))
+
+
+def _mark(plugin: PluginSummary) -> Content:
+    if plugin.errors:
+        return Content.styled(f"{glyphs.FAILED}{plugin.errors}", "$error")
+    if plugin.unmet_needs:
+        return Content.styled(glyphs.SKIPPED, "$warning")
+    return Content.styled(f"{glyphs.WARNING}{plugin.warnings}" if plugin.warnings else "", "$warning")

@@ -1,0 +1,43 @@
+"""The one watch on the plugins, shared by every screen."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from textual.signal import Signal
+
+from od_tui.core.errors import OdError
+from od_tui.plugins.model import CatalogChange, PluginSummary
+from od_tui.tui import background
+
+if TYPE_CHECKING:
+    from od_tui.tui.app import OdApp
+
+
+class LiveCatalog:
+    def __init__(self, app: OdApp) -> None:
+        self._app = app
+        self._notice = ""
+        self.plugins: tuple[PluginSummary, ...] = tuple(app.backend.plugins.cached())
+        self.is_current = False  # until then, `plugins` is the list as it was last time
+        self.problem = ""
+        self.watched_folders = 0
+        self.changed: Signal[CatalogChange] = Signal(app, "catalog-changed")
+
+    def watch(self) -> None:
+        """Read the plugins, and go on watching them. Called again, it starts afresh."""
+        source = self._app.backend.plugins.watch
+        background.stream(self._app, source, self._take, failed=self._fail, group="catalog")
+
+    def _take(self, change: CatalogChange) -> None:
+        self.plugins, self.watched_folders = change.plugins, change.watched_folders
+        self.is_current, self.problem = True, ""
+        if change.notice and change.notice != self._notice:
+            self._notice = change.notice
+            self._app.notify(change.notice, severity="warning")
+        self.changed.publish(change)
+
+    def _fail(self, error: OdError) -> None:
+        self.problem = error.message
+        self._app.show_error(error)
+        self.changed.publish(CatalogChange(self.plugins))

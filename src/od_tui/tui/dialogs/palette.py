@@ -1,0 +1,73 @@
+"""One search over the actions that work here, the plugins and the sessions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, TypeAlias
+
+from textual.widgets import Input
+
+from od_tui.plugins.search import Filters, SearchIndex
+from od_tui.sessions.records import Session
+from od_tui.tui import navigation
+from od_tui.tui.active_keys import active_actions
+from od_tui.tui.dialogs.pick import Choice, PickDialog, matching
+
+if TYPE_CHECKING:
+    from od_tui.tui.app import OdApp
+
+Command: TypeAlias = Callable[[], object]
+
+_MOST_OF_A_KIND = 8
+_NOT_WORTH_LISTING = ("list", "text", "search", "fields", "options", "screen")
+_NOT_FROM_THE_PALETTE = ("app.palette", "app.interrupt", "app.quit")
+
+
+def open_palette(app: OdApp) -> None:
+    actions: list[Choice[Command]] = [
+        Choice(partial(app.run_action, a.binding.action, a.node), a.binding.tooltip, tag=a.keys[0])
+        for a in active_actions(app.screen)
+        if a.scope not in _NOT_WORTH_LISTING and a.binding.id not in _NOT_FROM_THE_PALETTE
+    ]
+
+    def chosen(command: Command | None) -> None:
+        if command:
+            app.call_later(command)
+
+    app.push_screen(PaletteDialog(actions), chosen)
+
+
+class PaletteDialog(PickDialog[Command]):
+    def __init__(self, actions: list[Choice[Command]]) -> None:
+        super().__init__("Go to", actions, placeholder="An action, a plugin or a session")
+        self._plugins: list[Choice[Command]] = []
+        self._sessions: list[Choice[Command]] = []
+
+    @cached_property
+    def _index(self) -> SearchIndex:
+        return SearchIndex([plugin for plugin in self.app.catalog.plugins if not plugin.hidden])
+
+    def most_rows(self) -> int:
+        return 12
+
+    def find(self, words: str) -> Sequence[Choice[Command]]:
+        return [*matching(self.choices, words), *self._plugins, *self._sessions]
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        words = event.value.strip()
+        found = self._index.search(words, Filters())[:_MOST_OF_A_KIND] if words else []
+        self._plugins = [
+            Choice(partial(navigation.open_form, self.app, plugin.id), plugin.title, plugin.mode, "plugin")
+            for plugin in found
+        ]
+        self._sessions = []
+        search = self.backend.sessions.search
+        self.call(lambda: search(words, limit=_MOST_OF_A_KIND) if words else [], self._add, group="sessions")
+
+    def _add(self, sessions: list[Session]) -> None:
+        self._sessions = [
+            Choice(partial(navigation.open_run, self.app, s.id), s.title, s.plugin_id or "", "session")
+            for s in sessions
+        ]
+        self.narrow(keep_cursor=True)

@@ -1,0 +1,49 @@
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from textual.app import ComposeResult
+from textual.widgets import Static
+
+from od_tui.tui import glyphs
+from od_tui.tui.dialogs.base import Dialog
+from od_tui.tui.dialogs.keys import PROMPT
+from od_tui.tui.fields.paths import PathSuggester
+from od_tui.tui.widgets import paint
+from od_tui.tui.widgets.line_input import LineInput
+
+
+def required(text: str) -> str | None:
+    return None if text else "Type something first."
+
+
+class PromptDialog(Dialog[str]):
+    """Ask for one line. `check` returns what is wrong with it, or None."""
+
+    BINDINGS = PROMPT.bindings()
+
+    def __init__(
+        self,
+        title: str,
+        value: str = "",
+        *,
+        placeholder: str = "",
+        note: str = "",
+        is_path: bool = False,
+        check: Callable[[str], str | None] = required,
+    ) -> None:
+        super().__init__(title)
+        self._check = check
+        self._input = LineInput(value, placeholder, suggester=PathSuggester() if is_path else None)
+        self._note = Static(paint.text(note, paint.MUTED))
+
+    def compose_body(self) -> ComposeResult:
+        yield self._input
+        yield self._note
+
+    def action_accept(self) -> None:
+        text = self._input.value.strip()
+        if problem := self._check(text):
+            self._note.update(paint.text(f"{glyphs.FAILED} {problem}", "$error"))
+        else:
+            self.close(text)

@@ -1,0 +1,24 @@
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from od_tui.tui.dialogs.pick import Choice, PickDialog
+from od_tui.tui.themes import ThemeFile
+from od_tui.tui.widgets.row_list import RowList
+
+
+class ThemeDialog(PickDialog[ThemeFile]):
+    """Shows each theme as the cursor reaches it."""
+
+    def __init__(
+        self, themes: Sequence[ThemeFile], current: ThemeFile, preview: Callable[[ThemeFile], None]
+    ) -> None:
+        in_order = sorted(themes, key=lambda theme: (theme.name != current.name, theme.name))
+        super().__init__("Theme", [Choice(theme, theme.name, theme.description) for theme in in_order])
+        self._previewed = current
+        self._preview = preview
+
+    def on_row_list_highlighted(self, event: RowList.Highlighted) -> None:
+        if event.row and event.row.value != self._previewed and self.is_active:
+            self._previewed = event.row.value
+            self._preview(self._previewed)

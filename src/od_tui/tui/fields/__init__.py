@@ -1,0 +1,1 @@
+"""The editors of `core.fields.Field`, for plugin inputs and for questions."""

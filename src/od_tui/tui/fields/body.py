@@ -1,0 +1,126 @@
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from textual.app import ComposeResult
+from textual.containers import VerticalGroup
+from textual.events import DescendantFocus
+
+from od_tui.core.fields import Field, Value
+from od_tui.core.values import check_values
+from od_tui.tui.fields.editors import make_editor
+from od_tui.tui.fields.keys import FIELDS
+from od_tui.tui.widgets import paint
+
+_WIDEST_LABEL = 26
+
+
+class FormBody(VerticalGroup):
+    """The editors of some fields, as tall as they need: put it in something that scrolls.
+
+    Every change posts `Editor.Edited`. Labels go beside the controls, or above them where one is long.
+    """
+
+    BINDINGS = FIELDS.bindings()
+    DEFAULT_CSS = Path(__file__).with_name("fields.tcss").read_text()
+
+    def __init__(
+        self,
+        fields: Sequence[Field] = (),
+        values: Mapping[str, Value] | None = None,
+        *,
+        headings: Mapping[str, str] | None = None,
+        id: str | None = None,
+    ) -> None:
+        """`headings` puts a titled rule above the fields that it names."""
+        super().__init__(id=id)
+        given = values or {}
+        self.editors = {f.name: make_editor(f, given.get(f.name, f.default)) for f in fields}
+        self._headings = headings or {}
+        self._set_aside: dict[str, Value] = {}  # typed into fields that have gone, and may come back
+
+    def compose(self) -> ComposeResult:
+        self._lay_out()
+        yield from self.editors.values()
+
+    def on_resize(self) -> None:
+        self._lay_out()
+
+    @property
+    def fields(self) -> list[Field]:
+        return [editor.field for editor in self.editors.values()]
+
+    @property
+    def values(self) -> dict[str, Value]:
+        """As typed, and not yet checked."""
+        return {name: editor.raw for name, editor in self.editors.items()}
+
+    @property
+    def edited_values(self) -> dict[str, Value]:
+        """Those that differ from their defaults."""
+        return {name: editor.raw for name, editor in self.editors.items() if editor.was_edited}
+
+    def _lay_out(self) -> None:
+        widest = max((paint.line(f.label).cell_length + 2 * f.required for f in self.fields), default=0)
+        stacked = widest > _WIDEST_LABEL
+        self.set_class(stacked, "-stacked")
+        width = min(widest, self.size.width // 3 or widest) + 2  # a label that is cut goes on a second line
+        for position, (name, editor) in enumerate(self.editors.items()):
+            editor.label.styles.width = "1fr" if stacked else width
+            if name in self._headings:
+                editor.border_title = paint.line(self._headings[name])
+                editor.set_class(position > 0, "-headed")
+
+    def check(self) -> dict[str, Value] | None:
+        """The checked values. Or None, with each problem shown at its field and the focus on the first."""
+        values, problems = check_values(self.fields, self.values)
+        self.show_problems(problems)
+        return None if problems else values
+
+    def show_problems(self, problems: Mapping[str, str]) -> None:
+        for name, editor in self.editors.items():
+            editor.show_problem(problems.get(name, ""))
+        if first := next((name for name in self.editors if name in problems), None):
+            self.focus_field(first)
+
+    def focus_field(self, name: str | None = None) -> None:
+        """By name, or else the first."""
+        if editor := self.editors.get(name or next(iter(self.editors), "")):
+            self.screen.set_focus(editor.controls[0], scroll_visible=False)
+            editor.scroll_visible(animate=False)
+
+    async def set_fields(self, fields: Sequence[Field], values: Mapping[str, Value] | None = None) -> None:
+        """Change the fields, and keep what was typed and the focus. `values` replace what was typed."""
+        given = values or {}
+        old = self.editors
+        focused = next((name for name, editor in old.items() if editor.has_focus_within), None)
+        self._set_aside = {n: v for n, v in self._set_aside.items() if n not in old} | self.edited_values
+        typed = {**self._set_aside, **given}
+        self.editors = {}
+        for field in fields:
+            if field.name in old and field.name not in given and old[field.name].adapts_to(field):
+                self.editors[field.name] = old[field.name]
+            else:
+                self.editors[field.name] = make_editor(field, typed.get(field.name, field.default))
+        wanted = list(self.editors.values())
+        if wanted == list(old.values()):
+            return
+        self._lay_out()
+        async with self.batch():
+            await self.remove_children([editor for editor in old.values() if editor not in wanted])
+            await self.mount_all([editor for editor in wanted if editor not in old.values()])
+            self.sort_children(key=wanted.index)
+        if focused and self.editors.get(focused) is not old[focused]:
+            self.focus_field(focused if focused in self.editors else None)
+
+    def on_descendant_focus(self, event: DescendantFocus) -> None:
+        for editor in self.editors.values():
+            if editor.controls[0] is event.widget:
+                editor.scroll_visible(animate=False)
+
+    def action_next_field(self) -> None:
+        self.screen.focus_next("Editor *")
+
+    def action_previous_field(self) -> None:
+        self.screen.focus_previous("Editor *")

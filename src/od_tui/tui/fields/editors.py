@@ -1,0 +1,249 @@
+"""One small class for each type of field, and the table that chooses among them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from textual import on
+from textual.app import ComposeResult
+from textual.containers import VerticalGroup
+from textual.content import Content
+from textual.message import Message
+from textual.widget import Widget
+from textual.widgets import Input, Static, TextArea
+
+from od_tui.core.fields import Field, Option, Value
+from od_tui.core.values import coerce, format_value
+from od_tui.tui import glyphs
+from od_tui.tui.fields.controls import Control, DropDown, OptionList, Switch
+from od_tui.tui.fields.paths import PathSuggester
+from od_tui.tui.widgets import paint
+from od_tui.tui.widgets.line_input import LineInput
+from od_tui.tui.widgets.text_box import TextBox
+
+
+class Editor(Widget):
+    """A label, the controls, and a line for help or for what is wrong."""
+
+    @dataclass
+    class Edited(Message):
+        name: str
+
+    def __init__(self, field: Field, value: Value | None) -> None:
+        super().__init__()
+        self.field = field
+        self.problem = ""
+        self.label = Static(
+            paint.line(field.label) + Content.styled(" *" * field.required, "$accent"), classes="label"
+        )
+        self._note = Static(classes="note")
+        self.controls = self.make_controls(value)
+        self._seen = self.raw
+        self._default = self.raw if value == field.default else None
+
+    def make_controls(self, value: Value | None) -> list[Widget]:
+        raise NotImplementedError
+
+    @property
+    def raw(self) -> Value:
+        """What is in the controls now, not yet checked."""
+        raise NotImplementedError
+
+    @property
+    def was_edited(self) -> bool:
+        """An untouched field follows its default when the plugin's author changes that."""
+        return self.raw != self._default
+
+    def adapts_to(self, field: Field) -> bool:
+        """Take on `field` where no more than its help differs."""
+        if replace(self.field, help=field.help) != field:
+            return False
+        if field.help != self.field.help:
+            self.field = field
+            self.show_problem(self.problem)
+        return True
+
+    def hint(self) -> Content:
+        """What kind of value is wanted, where the controls do not show that."""
+        return Content()
+
+    def compose(self) -> ComposeResult:
+        yield self.label
+        yield VerticalGroup(*self.controls, self._note, classes="controls")
+
+    def on_mount(self) -> None:
+        self.show_problem(self.problem)
+
+    def show_problem(self, problem: str) -> None:
+        self.problem = problem
+        if problem:
+            note = paint.text(f"{glyphs.FAILED} {problem}", "$error")
+        else:
+            note = paint.joined([self.hint(), paint.text(self.field.help)])
+        if not note.is_same(self._note.content if isinstance(self._note.content, Content) else Content()):
+            self._note.update(note)
+
+    @on(Input.Changed)
+    @on(TextArea.Changed)
+    @on(Control.Changed)
+    def _changed(self, event: Message) -> None:
+        event.stop()
+        if self.raw != self._seen:
+            self._seen = self.raw
+            self.show_problem("")
+            self.post_message(self.Edited(self.field.name))
+
+    def on_input_submitted(self) -> None:
+        self.screen.focus_next()
+
+
+def _as_text(value: Value | None) -> str:
+    return "" if value is None else format_value(value)
+
+
+class LineEditor(Editor):
+    def make_controls(self, value: Value | None) -> list[Widget]:
+        placeholder = self.field.placeholder or _as_text(self.field.default)
+        self.input = LineInput(_as_text(value), placeholder)
+        return [self.input]
+
+    @property
+    def raw(self) -> Value:
+        return self.input.value
+
+
+class NumberEditor(LineEditor):
+    def hint(self) -> Content:
+        low, high, step = (_as_text(n) for n in (self.field.minimum, self.field.maximum, self.field.step))
+        bounds = f"{low} to {high}" if low and high else f"{low} or more" if low else high and f"up to {high}"
+        return Content(", ".join(part for part in (bounds, step and f"in steps of {step}") if part))
+
+
+class FormattedEditor(LineEditor):
+    """Text of a known shape, which `core.values` checks."""
+
+    SHAPES = {
+        "date": "year-month-day, such as 2030-01-31",
+        "time": "hours:minutes, such as 14:30",
+        "datetime": "such as 2030-01-31 14:30",
+        "url": "a web address",
+        "email": "an email address",
+        "tel": "a phone number",
+    }
+
+    def hint(self) -> Content:
+        return Content(self.SHAPES[self.field.type])
+
+
+class ColourEditor(LineEditor):
+    def hint(self) -> Content:
+        return paint.swatches([self.input.value.strip()] * 2) or Content("such as #3366ff")
+
+
+class PathEditor(LineEditor):
+    def make_controls(self, value: Value | None) -> list[Widget]:
+        controls = super().make_controls(value)
+        self.input.suggester = PathSuggester(folders_only=self.field.type == "folder")
+        return controls
+
+    def hint(self) -> Content:
+        return Content(f"{glyphs.ARROW} completes the path")
+
+
+class TextEditor(Editor):
+    def make_controls(self, value: Value | None) -> list[Widget]:
+        self._box = TextBox(_as_text(value), self.field.placeholder)
+        self._box.move_cursor(self._box.document.end)
+        return [self._box]
+
+    @property
+    def raw(self) -> Value:
+        return self._box.text
+
+
+class BooleanEditor(Editor):
+    def make_controls(self, value: Value | None) -> list[Widget]:
+        try:
+            self._switch = Switch(bool(coerce(self.field, value)))
+        except ValueError:  # it had another type before the plugin was saved
+            self._switch = Switch(False)
+        return [self._switch]
+
+    @property
+    def raw(self) -> Value:
+        return self._switch.value
+
+
+class SelectEditor(Editor):
+    def make_controls(self, value: Value | None) -> list[Widget]:
+        field, options = self.field, self.field.options
+        if not field.required and field.default is None and all(option.value for option in options):
+            options = (Option("", "Not set"), *options)
+        self._drop_down = DropDown(field.label, options, _as_text(value), allow_custom=field.allow_custom)
+        return [self._drop_down]
+
+    @property
+    def raw(self) -> Value:
+        return self._drop_down.value
+
+
+class RadioEditor(Editor):
+    SEVERAL = False
+
+    def make_controls(self, value: Value | None) -> list[Widget]:
+        field = self.field
+        given = value if isinstance(value, list) else [_as_text(value)]
+        known = {option.value for option in field.options}
+        self.options = OptionList(field.options, given, several=self.SEVERAL, limit=field.max_selections)
+        own = [answer for answer in given if answer not in known and field.allow_custom]
+        self.custom = LineInput(", ".join(own), "Something else…")
+        return [self.options, self.custom] if field.allow_custom else [self.options]
+
+    @property
+    def raw(self) -> Value:
+        return next(iter(self.options.ticked), self.custom.value)
+
+    @on(Input.Changed)
+    def _typed(self, event: Input.Changed) -> None:
+        if event.value and self.custom.has_focus and not self.SEVERAL:
+            self.options.untick_all()
+
+
+class MultiSelectEditor(RadioEditor):
+    SEVERAL = True
+
+    @property
+    def raw(self) -> Value:
+        own = self.custom.value.strip()
+        return self.options.ticked + ([own] if own else [])
+
+    def hint(self) -> Content:
+        return Content(f"choose up to {self.field.max_selections}" if self.field.max_selections else "")
+
+    def on_option_list_full(self, event: OptionList.Full) -> None:
+        self.show_problem(f"no more than {event.limit}; untick one first")
+
+
+EDITORS: dict[str, type[Editor]] = {
+    "string": LineEditor,
+    "text": TextEditor,
+    "number": NumberEditor,
+    "boolean": BooleanEditor,
+    "select": SelectEditor,
+    "radio": RadioEditor,
+    "multiselect": MultiSelectEditor,
+    "file": PathEditor,
+    "folder": PathEditor,
+    "color": ColourEditor,
+    **dict.fromkeys(FormattedEditor.SHAPES, FormattedEditor),
+}
+
+
+def make_editor(field: Field, value: Value | None) -> Editor:
+    """An unknown type, or a choice with nothing to choose from, gets a text box."""
+    kind = EDITORS.get(field.type, LineEditor)
+    if issubclass(kind, SelectEditor | RadioEditor) and not field.options:
+        kind = LineEditor
+    if kind is LineEditor and "\n" in _as_text(value):
+        kind = TextEditor
+    return kind(field, value)

@@ -1,0 +1,70 @@
+"""How a plugin's stages, needs and faults read, in the browser and on the form."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from textual.content import Content
+
+from od_tui.plugins.model import Finding, Plugin, Stage
+from od_tui.tui import glyphs
+from od_tui.tui.widgets import paint
+
+if TYPE_CHECKING:
+    from od_tui.tui.app import OdApp
+
+
+_MAIN_FILES = ("open-design.json", "SKILL.md", ".claude-plugin/plugin.json")
+
+
+def stage_chain(stages: Sequence[Stage]) -> Content:
+    """A stage that od-tui added is in brackets."""
+    names = (
+        paint.line(f"({stage.id})" if stage.added else stage.id)
+        + Content.styled(glyphs.REPEAT * stage.repeat, "$accent")
+        for stage in stages
+    )
+    return paint.joined(names, f" {glyphs.ARROW} ") or Content("one turn")
+
+
+def finding_mark(finding: Finding) -> Content:
+    glyph, style = (glyphs.FAILED, "$error") if finding.severity == "error" else (glyphs.WARNING, "$warning")
+    return Content.styled(f"{glyph} ", style)
+
+
+def finding_text(finding: Finding) -> Content:
+    place = paint.line(f"{finding.file}:{finding.line}" if finding.file else "", "$secondary")
+    return paint.joined(
+        [place, paint.line(finding.message), paint.line(finding.suggestion, paint.MUTED)], " "
+    )
+
+
+def worst_first(findings: Sequence[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: finding.severity != "error")
+
+
+def unmet_sentence(needs: Sequence[str]) -> str:
+    return f"Needs {' and '.join(needs)}, which od-tui does not have."
+
+
+def engine_floor(plugin: Plugin) -> str:
+    """The version of Open Design that the manifest asks for, if any."""
+    od = plugin.manifest.get("od")
+    requirements = od.get("engineRequirements") if isinstance(od, dict) else None
+    floor = requirements.get("od") if isinstance(requirements, dict) else requirements
+    return f"Open Design {floor}" if floor and isinstance(floor, str) else ""
+
+
+def edit_plugin(app: OdApp, plugin: Plugin) -> None:
+    """Open the editor at the worst fault, or else on the plugin's main file."""
+    from od_tui.tui.editor import open_in_editor
+
+    folder = Path(plugin.summary.path)
+    places = [(finding.file, finding.line) for finding in worst_first(plugin.findings)]
+    for file, line in [*places, *((name, None) for name in _MAIN_FILES)]:
+        if (folder / file).is_file():
+            open_in_editor(app, folder / file, line)
+            return
+    app.notify(f"{plugin.title} has no file to edit on this machine.", severity="warning")

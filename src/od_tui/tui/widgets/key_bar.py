@@ -1,0 +1,77 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from textual.content import Content
+from textual.timer import Timer
+from textual.widget import Widget
+
+from od_tui.tui.actions import key_label
+from od_tui.tui.active_keys import ActiveAction, active_actions
+from od_tui.tui.widgets import paint
+
+if TYPE_CHECKING:
+    from od_tui.tui.app import OdApp
+
+_GAP = "  "
+_KEYS_SHOWN = 4
+_SECONDS_SHOWN = 2
+
+
+class KeyBar(Widget):
+    """The footer. What does not fit is dropped from the end; the way back and the help always stay."""
+
+    ALLOW_SELECT = False
+
+    if TYPE_CHECKING:
+
+        @property
+        def app(self) -> OdApp: ...  # type: ignore[override]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._hints: list[tuple[str, str, bool]] = []
+        self._pressed: list[str] = []
+        self._forget: Timer | None = None
+
+    def on_mount(self) -> None:
+        self.screen.bindings_updated_signal.subscribe(self, lambda _: self._read_actions())
+        self.app.key_pressed.subscribe(self, self._show_press)
+        self._read_actions()
+
+    def _read_actions(self) -> None:
+        hints = [_hint(action) for action in active_actions(self.screen) if action.binding.description]
+        if hints != self._hints and self.app.app_focus:
+            self._hints = hints
+            self.refresh()
+
+    def _show_press(self, key: str) -> None:
+        if not self.screen.is_active:
+            return
+        if self._forget:
+            self._forget.stop()
+        self._forget = self.set_timer(_SECONDS_SHOWN, self._forget_presses)
+        self._pressed = [*self._pressed, key_label(key)][-_KEYS_SHOWN:]
+        self.refresh()
+
+    def _forget_presses(self) -> None:
+        self._pressed = []
+        self.refresh()
+
+    def render(self) -> Content:
+        own = [_draw(key, label) for key, label, is_general in self._hints if not is_general]
+        general = [_draw(key, label) for key, label, is_general in self._hints if is_general]
+        presses = [paint.text(f" {key} ", "bold reverse $accent") for key in self._pressed]
+        right = paint.joined(presses, " ") or paint.joined(general, _GAP)
+        room = self.size.width - right.cell_length - len(_GAP)
+        while own and paint.joined(own, _GAP).cell_length > room:
+            own.pop()
+        return paint.spread(paint.joined(own, _GAP), right, self.size.width)
+
+
+def _hint(action: ActiveAction) -> tuple[str, str, bool]:
+    return action.keys[0], action.binding.description, action.is_general
+
+
+def _draw(key: str, label: str) -> Content:
+    return Content.assemble((key, "bold $primary"), (f" {label}", paint.MUTED))

@@ -1,0 +1,179 @@
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from textual.content import Content
+from textual.events import Click
+from textual.geometry import Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from od_tui.tui import glyphs
+from od_tui.tui.keys import LIST
+from od_tui.tui.widgets import paint
+
+T = TypeVar("T")
+
+_CURSOR = Content.styled(f"{glyphs.CURSOR} ", "$primary")
+_MARGIN = 3  # the cursor, the space after it, and one at the right
+
+
+class RowList(ScrollView, Generic[T], can_focus=True, inherit_bindings=False):
+    """A list that draws only the rows in view, so its cost does not grow with their number.
+
+    `draw(row, width)` gives a row's `row_height` lines. `key(row)` tells a row from the others.
+    """
+
+    BINDINGS = LIST.bindings()
+    ALLOW_SELECT = False
+    DEFAULT_CSS = "RowList { height: 1fr; overflow-x: hidden; scrollbar-gutter: stable; }"
+
+    @dataclass
+    class Highlighted(Message):
+        """Another row, or a changed one, is under the cursor. None when the list is empty."""
+
+        rows: RowList[Any]
+        row: Any
+
+        @property
+        def control(self) -> RowList[Any]:
+            return self.rows
+
+    @dataclass
+    class Chosen(Message):
+        rows: RowList[Any]
+        row: Any
+
+        @property
+        def control(self) -> RowList[Any]:
+            return self.rows
+
+    def __init__(
+        self,
+        draw: Callable[[T, int], Content],
+        key: Callable[[T], Hashable] = id,
+        *,
+        row_height: int = 1,
+        id: str | None = None,
+        classes: str | None = None,
+    ) -> None:
+        super().__init__(id=id, classes=classes)
+        self._draw = draw
+        self._key = key
+        self._row_height = row_height
+        self._empty = Content()
+        self.rows: Sequence[T] = ()
+        self.index = 0
+
+    @property
+    def current(self) -> T | None:
+        return self.rows[self.index] if self.rows else None
+
+    def set_rows(self, rows: Sequence[T], *, keep_cursor: bool = True, empty: Content | None = None) -> None:
+        """The cursor stays on its row, or near where that was. `empty` is shown in place of no rows."""
+        before = self.current
+        self.rows = rows
+        if empty is not None:
+            self._empty = empty
+        if keep_cursor and before is not None:
+            found = self._find(self._key(before))
+            self.index = max(0, min(self.index, len(rows) - 1)) if found is None else found
+        else:
+            self.index = 0
+        self.virtual_size = Size(0, len(rows) * self._row_height)
+        self._keep_cursor_in_view()
+        self.refresh()
+        if self.current != before:
+            self.post_message(self.Highlighted(self, self.current))
+
+    def set_row_height(self, lines: int) -> None:
+        if lines != self._row_height:
+            self._row_height = lines
+            self.set_rows(self.rows)
+
+    def highlight(self, key: Hashable) -> None:
+        """Move to the row with this key, if there is one."""
+        if (index := self._find(key)) is not None:
+            self.move_to(index)
+
+    def move_to(self, index: int) -> None:
+        index = max(0, min(index, len(self.rows) - 1))
+        if index == self.index:
+            return
+        for row in (self.index, index):
+            self.refresh_lines(row * self._row_height, self._row_height)
+        self.index = index
+        self._keep_cursor_in_view()
+        self.post_message(self.Highlighted(self, self.current))
+
+    def _find(self, key: Hashable) -> int | None:
+        return next((index for index, row in enumerate(self.rows) if self._key(row) == key), None)
+
+    def _keep_cursor_in_view(self) -> None:
+        if height := self.size.height:
+            top = self.index * self._row_height
+            wanted = max(min(self.scroll_offset.y, top), top + self._row_height - height)
+            self.scroll_to(y=wanted, animate=False, force=True)
+
+    def on_resize(self) -> None:
+        self._keep_cursor_in_view()
+
+    def on_focus(self) -> None:
+        self.refresh()
+
+    def on_blur(self) -> None:
+        self.refresh()
+
+    def render_line(self, y: int) -> Strip:
+        width = self.scrollable_content_region.width
+        if not self.rows:
+            lines = [Content(), *paint.wrap(self._empty, width - _MARGIN)]
+            return paint.to_strip(self, (lines[y] if y < len(lines) else Content()).pad_left(2), width)
+        index, part = divmod(y + self.scroll_offset.y, self._row_height)
+        if index >= len(self.rows):
+            return paint.to_strip(self, Content(), width)
+        lines = self._draw(self.rows[index], width - _MARGIN).split("\n")
+        content = lines[part] if part < len(lines) else Content()
+        if content.cell_length > width - _MARGIN:
+            content = paint.fit(content, width - _MARGIN)
+        if index != self.index:
+            return paint.to_strip(self, content.pad_left(2), width)
+        background = "on $selection" if self.has_focus or not self.can_focus else "on $panel"
+        return paint.to_strip(self, _CURSOR + content, width, background if part else f"bold {background}")
+
+    def on_click(self, event: Click) -> None:
+        if offset := event.get_content_offset(self):
+            index = (offset.y + self.scroll_offset.y) // self._row_height
+            if index < len(self.rows):
+                self.move_to(index)
+                if event.chain == 2:
+                    self.action_choose()
+
+    @property
+    def _page(self) -> int:
+        return max(1, self.size.height // self._row_height - 1)
+
+    def action_down(self) -> None:
+        self.move_to(self.index + 1)
+
+    def action_up(self) -> None:
+        self.move_to(self.index - 1)
+
+    def action_page_down(self) -> None:
+        self.move_to(self.index + self._page)
+
+    def action_page_up(self) -> None:
+        self.move_to(self.index - self._page)
+
+    def action_first(self) -> None:
+        self.move_to(0)
+
+    def action_last(self) -> None:
+        self.move_to(len(self.rows))
+
+    def action_choose(self) -> None:
+        if self.rows:
+            self.post_message(self.Chosen(self, self.current))

@@ -1,0 +1,42 @@
+from __future__ import annotations
+
+from textual.actions import SkipAction
+from textual.widgets import TextArea
+from textual.widgets.text_area import Edit, EditResult
+
+from od_tui.core.text import clean, one_line
+
+
+class TextBox(TextArea):
+    """A text box that grows with its lines. Past its first and last line, the arrows leave it."""
+
+    DEFAULT_CSS = """
+    TextBox.-textual-compact {
+        height: auto;
+        max-height: 6;
+        padding: 0 1;
+        background: $surface;
+        &:focus { background: $panel; }
+        & .text-area--placeholder { color: $text-muted; text-style: italic; }
+    }
+    """
+
+    def __init__(self, text: str = "", placeholder: str = "", *, id: str | None = None) -> None:
+        super().__init__(
+            clean(text), placeholder=one_line(placeholder), id=id, compact=True, highlight_cursor_line=False
+        )
+        self.cursor_blink = False
+
+    def edit(self, edit: Edit) -> EditResult:
+        edit.text = clean(edit.text.replace("\r\n", "\n").replace("\r", "\n"))
+        return super().edit(edit)
+
+    def action_cursor_up(self, select: bool = False) -> None:
+        if not select and self.navigator.is_first_wrapped_line(self.cursor_location):
+            raise SkipAction
+        super().action_cursor_up(select)
+
+    def action_cursor_down(self, select: bool = False) -> None:
+        if not select and self.navigator.is_last_wrapped_line(self.cursor_location):
+            raise SkipAction
+        super().action_cursor_down(select)

@@ -1,0 +1,100 @@
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+from textual.content import Content
+from textual.geometry import Size
+from textual.scroll_view import ScrollView
+from textual.selection import Selection
+from textual.strip import Strip
+
+from od_tui.tui import glyphs
+from od_tui.tui.keys import TEXT
+from od_tui.tui.widgets import paint
+
+# Text to wrap, or a function from the width to finished lines.
+Paragraph: TypeAlias = Content | Callable[[int], list[Content]]
+
+
+def hanging(label: Content, body: Content) -> Callable[[int], list[Content]]:
+    """`body` wrapped in a column of its own, to the right of `label`."""
+
+    def lay_out(width: int) -> list[Content]:
+        first, *rest = paint.wrap(body, width - label.cell_length)
+        return [label + first, *(line.pad_left(label.cell_length) for line in rest)]
+
+    return lay_out
+
+
+def fact(label: str, body: Content, label_width: int = 10) -> Paragraph:
+    return hanging(paint.fit(paint.line(label, paint.MUTED), label_width - 1) + " ", body)
+
+
+def heading(title: str) -> Callable[[int], list[Content]]:
+    """A title with a rule to the right edge."""
+    label = paint.line(title, f"bold {paint.MUTED}") + " "
+    return lambda width: [label + Content.styled(glyphs.RULE * (width - label.cell_length), "$line")]
+
+
+class TextView(ScrollView, can_focus=True, inherit_bindings=False):
+    """Scrollable, selectable text. Paragraphs are wrapped only as far down as the user has looked."""
+
+    BINDINGS = TEXT.bindings()
+    DEFAULT_CSS = "TextView { height: 1fr; overflow-x: hidden; scrollbar-gutter: stable; }"
+    ALLOW_SELECT = True
+
+    def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
+        super().__init__(id=id, classes=classes)
+        self._paragraphs: Sequence[Paragraph] = ()
+        self._wrapped = 0
+        self._width = 0
+        self._lines: list[Content] = []
+
+    def show(self, text: str | Content | Sequence[Paragraph], *, keep_place: bool = False) -> None:
+        if isinstance(text, str):
+            text = paint.text(text)
+        self._paragraphs = text.split("\n", allow_blank=True) if isinstance(text, Content) else text
+        if not keep_place:
+            self.scroll_to(y=0, animate=False, force=True)
+        self._start_again()
+
+    def _start_again(self) -> None:
+        self._wrapped, self._lines = 0, []
+        self._width = self.scrollable_content_region.width
+        self._wrap_ahead()
+        self.refresh()
+
+    def _wrap_ahead(self, *, to_end: bool = False) -> None:
+        wanted = self.scroll_offset.y + 2 * self.app.size.height
+        while self._width and self._wrapped < len(self._paragraphs) and (to_end or len(self._lines) < wanted):
+            paragraph = self._paragraphs[self._wrapped]
+            self._lines += (
+                paragraph(self._width) if callable(paragraph) else paint.wrap(paragraph, self._width)
+            )
+            self._wrapped += 1
+        self.virtual_size = Size(0, len(self._lines) + len(self._paragraphs) - self._wrapped)
+
+    def on_resize(self) -> None:
+        if self.scrollable_content_region.width != self._width:
+            self._start_again()
+        else:
+            self._wrap_ahead()
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        self._wrap_ahead()
+        super().watch_scroll_y(old_value, new_value)
+
+    def action_scroll_end(self) -> None:
+        self._wrap_ahead(to_end=True)
+        self.scroll_to(y=len(self._lines), animate=False)
+
+    def render_line(self, y: int) -> Strip:
+        y += self.scroll_offset.y
+        line = self._lines[y] if y < len(self._lines) else Content()
+        if self.text_selection and (span := self.text_selection.get_span(y)):
+            line = line.stylize("reverse", span[0], len(line) if span[1] == -1 else span[1])
+        return paint.to_strip(self, line, self.scrollable_content_region.width).apply_offsets(0, y)
+
+    def get_selection(self, selection: Selection) -> tuple[str, str]:
+        return selection.extract("\n".join(line.plain for line in self._lines)), "\n"

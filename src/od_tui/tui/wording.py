@@ -1,0 +1,44 @@
+"""How paths, times and states read on every screen."""
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+
+from textual.content import Content
+
+from od_tui.core import clock
+from od_tui.core.text import one_line
+from od_tui.sessions.records import Status
+from od_tui.tui import glyphs
+
+# Glyph, word and style.
+STATUSES: dict[Status, tuple[str, str, str]] = {
+    "not_started": (glyphs.PENDING, "not started", "$text-muted"),
+    "queued": (glyphs.PENDING, "queued", "$secondary"),
+    "running": (glyphs.RUNNING, "running", "$secondary"),
+    "awaiting_input": (glyphs.WAITING, "needs you", "bold $warning"),
+    "succeeded": (glyphs.DONE, "done", "$success"),
+    "failed": (glyphs.FAILED, "failed", "$error"),
+    "canceled": (glyphs.STOPPED, "stopped", "$text-muted"),
+    "interrupted": (glyphs.WARNING, "interrupted", "$warning"),
+}
+
+
+def status_label(status: Status) -> Content:
+    glyph, word, style = STATUSES[status]
+    return Content.styled(f"{glyph} {word}", style)
+
+
+def short_path(path: str | Path) -> str:
+    """Safe to print, with ~ for the home folder."""
+    path, home = Path(path), Path.home()
+    return one_line(str("~" / path.relative_to(home) if path.is_relative_to(home) else path))
+
+
+def when(at: int) -> str:
+    """A time that stays true on a screen that is not redrawn: the hour today, or else the date."""
+    then, now = time.localtime(at / 1000), time.localtime(clock.now_ms() / 1000)
+    if then[:3] == now[:3]:
+        return time.strftime("%H:%M", then)
+    return f"{then.tm_mday} {time.strftime('%b' if then.tm_year == now.tm_year else '%b %Y', then)}"
