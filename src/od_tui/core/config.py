@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from typing import Any
 from od_tui.core.errors import OdError, describe_os_error
 from od_tui.core.files import decode_text, make_private_folder, write_atomically
 from od_tui.core.home import Home
+from od_tui.core.locks import locked
 from od_tui.core.settings import Settings
 
 MAX_CONFIG_BYTES = 1024**2
@@ -38,7 +38,7 @@ def save_setting(home: Home, key: Sequence[str], value: Any) -> None:
 
     path = Path(os.path.realpath(home.config_file))  # it may be a link into the user's dotfiles
     try:
-        with _locked(make_private_folder(path.parent)):
+        with locked(make_private_folder(path.parent)):
             before = _read(home.config_file)
             _parse(home.config_file, before)
             document = tomlkit.parse(before)
@@ -70,19 +70,6 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     return str(value) if isinstance(value, Path) else value
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """Two apps that save at once must not lose each other's setting."""
-    import fcntl
-
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def _read(path: Path) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
 from od_tui.core.fields import Field
@@ -24,6 +24,11 @@ class Finding:
     line: int = 1
     column: int = 1
     suggestion: str = ""
+
+    def describe(self) -> str:
+        """On one line, in the form that editors jump to."""
+        place = f"{self.file}:{self.line}:{self.column}: " if self.file else ""
+        return place + self.message + (f"; {self.suggestion}" if self.suggestion else "")
 
 
 @dataclass(frozen=True)
@@ -74,6 +79,15 @@ class Document:
 
 
 @dataclass(frozen=True)
+class Reference:
+    """Another plugin that this one names. Only a catalog can tell whether it is there."""
+
+    kind: Literal["skill", "design-system"]
+    name: str
+    if_missing: Finding
+
+
+@dataclass(frozen=True)
 class PluginSummary:
     """What a list needs, small enough to index by the thousand."""
 
@@ -115,6 +129,11 @@ class Plugin:
     colours: tuple[str, ...] = ()  # of a design system, as "#rrggbb"
     findings: tuple[Finding, ...] = ()
     is_last_good: bool = False  # the folder is broken now: this is the version before, with today's findings
+    skill_files: tuple[str, ...] = ()  # relative to the plugin's folder; `skill` is the body of the first
+    craft: tuple[str, ...] = ()  # the names of the craft files that were found
+    atoms: tuple[str, ...] = ()  # of its stages and of `context.atoms`
+    references: tuple[Reference, ...] = ()
+    engine_requirement: str = ""  # the versions of Open Design that it asks for, such as ">=0.20"
 
     @property
     def id(self) -> str:
@@ -123,6 +142,16 @@ class Plugin:
     @property
     def title(self) -> str:
         return self.summary.title
+
+    @property
+    def errors(self) -> tuple[Finding, ...]:
+        """Today's, also of a last good version. A run must not start while there is one."""
+        return tuple(finding for finding in self.findings if finding.severity == "error")
+
+    def with_findings(self, findings: tuple[Finding, ...]) -> Plugin:
+        errors = sum(finding.severity == "error" for finding in findings)
+        summary = replace(self.summary, errors=errors, warnings=len(findings) - errors)
+        return replace(self, summary=summary, findings=findings)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,70 @@
+"""`od-tui plugin trust`."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+from od_tui.cli.options import add_common, open_backend, split_commas
+from od_tui.cli.output import print_json, print_table, say
+from od_tui.core.codec import to_json
+from od_tui.core.errors import OdError
+
+if TYPE_CHECKING:
+    from od_tui.plugins.model import Capability
+
+
+def trust_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("plugin", metavar="PLUGIN", help="an id or a folder")
+    parser.add_argument(
+        "--grant-caps",
+        "--capabilities",
+        action="append",
+        default=[],
+        metavar="A,B",
+        help="store a grant of these; without it, the grants are only shown",
+    )
+    parser.add_argument(
+        "--revoke",
+        nargs="?",
+        const="",
+        metavar="A,B",
+        help="take back these stored grants, or those of --grant-caps, or else all",
+    )
+    add_common(parser)
+
+
+def trust(options: Namespace) -> None:
+    names = split_commas(options.grant_caps)
+    if options.revoke and names:
+        raise OdError("bad-usage", "Grant or revoke, but not both at once.")
+    with open_backend(options) as backend:
+        plugin = backend.plugins.get(options.plugin)
+        lines = backend.plugins.capabilities(options.plugin)
+        if options.revoke is not None:
+            names = names or split_commas([options.revoke]) or tuple(line.name for line in lines)
+        if names:
+            lines = backend.plugins.trust(options.plugin, names, revoke=options.revoke is not None)
+    if options.json:
+        granted = [line.name for line in lines if line.granted]
+        print_json(
+            {"ok": True, "id": plugin.id, "capabilitiesGranted": granted, "capabilities": to_json(lines)}
+        )
+    else:
+        print_checklist(lines)
+
+
+def print_checklist(lines: list[Capability]) -> None:
+    rows = [
+        (
+            line.name,
+            "yes" if line.granted else "no",
+            "elevated" if line.elevated else "ordinary",
+            line.explanation,
+        )
+        for line in lines
+    ]
+    print_table(("CAPABILITY", "GRANTED", "KIND", "ALLOWS"), rows)
+    for line in lines:
+        if line.command:
+            say(f"\n{line.name} uses exactly:\n  " + line.command.replace("\n", "\n  "))

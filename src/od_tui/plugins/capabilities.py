@@ -1,0 +1,50 @@
+"""The names of capabilities, and what each one allows."""
+
+from __future__ import annotations
+
+# The user may grant these to a plugin that did not ask for them.
+GRANTABLE_TO_ANY = ("subprocess", "bash", "shell", "network")
+
+_EXPLANATIONS = {
+    "prompt:inject": "Put its instructions in the agent's prompt",
+    "fs:read": "Read the files of the workspace",
+    "fs:write": "Write files in the workspace",
+    "pipeline:*": "Run its own stages, each an agent turn",
+    "subprocess": "Run programs, such as the workspace's build and tests",
+    "bash": "Run shell commands as you",
+    "shell": "Run shell commands as you",
+    "network": "Reach the network",
+    "mcp": "Use MCP servers",
+    "connector": "Use connectors to outside services",
+}
+_FAMILIES = {
+    "mcp": "Start or reach the MCP server {}",
+    "connector": "Use the {} connector",
+    "genui": "Pause the run to ask you something ({})",
+    "media": "Ask a media provider for work ({})",
+}
+
+
+def plain_capabilities() -> list[str]:
+    return list(_EXPLANATIONS)
+
+
+def is_known_capability(name: str) -> bool:
+    family, _, member = name.partition(":")
+    return name in _EXPLANATIONS or (family in ("mcp", "connector", "genui") and bool(member))
+
+
+def is_elevated(name: str) -> bool:
+    return name.lower().partition(":")[0] in (*GRANTABLE_TO_ANY, "mcp", "connector")
+
+
+def is_optional(name: str) -> bool:
+    """An optional connector, which a run does not wait for."""
+    return name.startswith("connector:") and name.endswith("?")
+
+
+def explain(name: str) -> str:
+    family, _, member = name.partition(":")
+    if name not in _EXPLANATIONS and family in _FAMILIES:
+        return _FAMILIES[family].format(member)
+    return _EXPLANATIONS.get(name, "Named by the plugin; it allows nothing more here")

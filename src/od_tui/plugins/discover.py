@@ -1,0 +1,138 @@
+"""Find the folders that are plugins."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from od_tui.core.home import Home
+from od_tui.core.settings import Settings
+from od_tui.plugins.limits import MAX_SEARCHED_FOLDERS
+from od_tui.plugins.model import Source
+
+MANIFEST = "open-design.json"
+SKILL = "SKILL.md"
+CLAUDE_MANIFEST = ".claude-plugin/plugin.json"
+MARKERS = (MANIFEST, SKILL, CLAUDE_MANIFEST)
+BUNDLED = Path(__file__).with_name("bundled")
+
+_CLUTTER = frozenset({"node_modules", "site-packages", "__pycache__", "__MACOSX"})
+_SEARCHED_DOT_FOLDERS = frozenset({".open-design", ".claude", ".agents", ".claude-plugin"})
+_ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
+
+
+class Place(NamedTuple):
+    path: str
+    source: Source
+
+
+@dataclass
+class Found:
+    plugins: dict[str, str] = field(default_factory=dict)  # each folder, with its real path
+    containers: set[str] = field(default_factory=set)  # the folders in which a plugin could appear
+    has_links: bool = False
+    is_cut_short: bool = False
+
+
+def places(home: Home, settings: Settings, folders: Iterable[Path]) -> list[Place]:
+    """Where to look, in order of rank. A place need not exist yet."""
+    own = [os.path.expanduser(f"~/{name}/skills") for name in (".claude", ".agents")]
+    try:
+        project = [
+            os.path.abspath(name) for name in (".open-design/plugins", ".claude/skills", ".agents/skills")
+        ]
+    except FileNotFoundError:  # the current directory was deleted
+        project = []
+    real_own = set(map(os.path.realpath, own))
+    ranked = [
+        *(Place(os.path.abspath(folder), "named") for folder in folders),
+        *(Place(os.path.abspath(folder), "settings") for folder in settings.plugin_folders),
+        *(Place(path, "project") for path in project if os.path.realpath(path) not in real_own),
+        Place(str(home.installed_plugins), "installed"),
+        *(Place(path, "user") for path in own),
+        Place(str(BUNDLED), "bundled"),
+    ]
+    first_by_path: dict[str, Place] = {}
+    for place in ranked:
+        first_by_path.setdefault(place.path, place)
+    return list(first_by_path.values())
+
+
+def find_plugin_folders(root: Path) -> list[Path]:
+    """`root` itself if it is a plugin, or else those under it at any depth."""
+    return [Path(folder) for folder in sorted(search(os.path.abspath(root)).plugins)]
+
+
+def folder_named_by(name: str) -> str:
+    """The absolute path of a folder, which people also name by the manifest or skill in it."""
+    path = os.path.abspath(os.path.expanduser(name))
+    marker = next(
+        (marker for marker in MARKERS if path.endswith(f"/{marker}") and os.path.isfile(path)), None
+    )
+    return path.removesuffix(f"/{marker}") if marker else path
+
+
+def is_plugin_folder(folder: Path | str) -> bool:
+    return any(os.path.lexists(f"{folder}/{marker}") for marker in MARKERS)
+
+
+def is_clutter(name: str) -> bool:
+    """What tools and editors leave behind."""
+    return name.startswith((".", "#")) or name.endswith("~") or name in _CLUTTER
+
+
+def is_searched(name: str) -> bool:
+    return not is_clutter(name) or name in _SEARCHED_DOT_FOLDERS
+
+
+def search(root: str) -> Found:
+    """Shallow folders first, so that a search that is cut short has still found the likely ones."""
+    found = Found()
+    real_root = os.path.realpath(root)
+    seen: set[str] = set()
+    folders = deque([(root, real_root)])
+    links: deque[tuple[str, str]] = deque()  # last, so that a folder is known by its own name if it can be
+    while folders or links:
+        folder, real = (folders or links).popleft()
+        if real in seen:
+            continue
+        seen.add(real)
+        if is_plugin_folder(folder):
+            found.plugins[folder] = real
+        elif len(found.containers) >= MAX_SEARCHED_FOLDERS:
+            found.is_cut_short = True
+        elif (children := _subfolders(folder)) is not None:
+            found.containers.add(folder)
+            for child in children:
+                if not child.is_symlink():
+                    folders.append((child.path, os.path.join(real, child.name)))
+                    continue
+                found.has_links = True
+                target = os.path.realpath(child.path)
+                if not real_root.startswith(target.rstrip("/") + "/"):
+                    links.append((child.path, target))
+    return found
+
+
+def _subfolders(folder: str) -> list[os.DirEntry[str]] | None:
+    try:
+        with os.scandir(folder) as listing:
+            entries = list(listing)
+    except OSError:
+        return None
+    if any(entry.name in _ENVIRONMENT_MARKS for entry in entries):
+        return None
+    return sorted(
+        (each for each in entries if is_searched(each.name) and _is_folder(each)), key=lambda each: each.name
+    )
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # a link to itself
+        return False

@@ -1,0 +1,187 @@
+"""The one way to a plugin's files. It stays inside the folder, and notes everything that it looked at."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import posixpath
+import stat
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+
+from od_tui.core.files import decode_text
+from od_tui.core.text import clean, format_size
+from od_tui.plugins.discover import is_clutter
+from od_tui.plugins.limits import MAX_ASSET_BYTES, MAX_ASSET_FILES, MAX_DOCUMENT_BYTES
+from od_tui.plugins.stamps import stamp_of
+
+
+class FileProblem(Exception):
+    def __init__(self, code: str, message: str, suggestion: str) -> None:
+        super().__init__(message)
+        self.code = code
+        self.suggestion = suggestion
+
+
+class PluginFolder:
+    def __init__(self, path: Path | str) -> None:
+        self.path = os.path.abspath(path)
+        self.real_path = os.path.realpath(path)
+        self.stamps: dict[str, str] = {}  # by path, which is relative unless it is a craft file above
+        self.not_utf8: set[str] = set()
+        self._digest = hashlib.sha256()
+
+    @property
+    def digest(self) -> str:
+        """Of the text that was read."""
+        return self._digest.hexdigest()
+
+    def exists(self, relative: str) -> bool:
+        """Also true of a link that leads nowhere, so that reading it can say so."""
+        return bool(self._stamp(relative)) or os.path.islink(os.path.join(self.path, relative))
+
+    def find(self, written: str) -> str | None:
+        """The path as it is on disk, or None where there is nothing. Refuses one that leaves the folder."""
+        relative = posixpath.normpath(written.replace("\\", "/"))
+        self.resolve(relative)
+        # macOS and Linux store an accent in different ways.
+        for spelling in dict.fromkeys(
+            (relative, unicodedata.normalize("NFC", relative), unicodedata.normalize("NFD", relative))
+        ):
+            if self._stamp(spelling):
+                self.resolve(spelling)
+                return spelling
+        return None
+
+    def resolve(self, relative: str) -> str:
+        """The real path."""
+        if relative.startswith(("/", "~/")) or relative.partition("/")[0] == "..":
+            raise FileProblem(
+                "path-outside-plugin",
+                f"{relative} is outside the plugin's folder, so it is not used",
+                "copy it into the folder",
+            )
+        path = os.path.join(self.real_path, relative)
+        if "/" in relative or relative == "." or os.path.islink(path):
+            path = os.path.realpath(path)
+        if not (path + "/").startswith(self.real_path.rstrip("/") + "/"):
+            self._stamp(relative)
+            message = f"{relative} leads out of the plugin's folder by a link, so it is not used"
+            raise FileProblem("path-outside-plugin", message, "put a copy in place of the link")
+        return path
+
+    def read(self, relative: str, limit: int = MAX_DOCUMENT_BYTES) -> str:
+        self._stamp(relative)
+        try:
+            path = self.resolve(relative)
+        except FileProblem as problem:
+            raise FileProblem("unreadable-file", str(problem), problem.suggestion) from problem
+        try:
+            # Without O_NONBLOCK, opening a named pipe would wait for ever.
+            descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+            try:
+                data = _read_plain_file(descriptor, relative, limit)
+            finally:
+                os.close(descriptor)
+        except OSError as error:
+            message = f"cannot read {relative}: {error.strerror}"
+            raise FileProblem(
+                "unreadable-file", message, "check that it is there and that you may read it"
+            ) from error
+        if not _is_utf8(data):
+            self.not_utf8.add(relative)
+        text = clean(decode_text(data))
+        self._digest.update(f"{relative}\0{text}\0".encode(errors="replace"))
+        return text
+
+    def names_in(self, relative: str) -> list[str]:
+        self._stamp(relative)
+        try:
+            return sorted(name for name in os.listdir(self.resolve(relative)) if not is_clutter(name))
+        except OSError:
+            return []
+
+    def files_under(
+        self, relative: str, refused: list[FileProblem] | None = None
+    ) -> Iterator[tuple[str, str]]:
+        """The file itself, or each plain file in the folder, with its real path. Links out are left out."""
+        pending, seen = [relative], set()
+        while pending:
+            path = pending.pop()
+            self._stamp(path)
+            try:
+                real = self.resolve(path)
+            except FileProblem as problem:
+                if refused is not None:
+                    refused.append(problem)
+                continue
+            if os.path.isfile(real):
+                yield path, real
+            elif (
+                os.path.isdir(real) and real not in seen and not (path != relative and real == self.real_path)
+            ):
+                seen.add(real)
+                pending += [posixpath.normpath(f"{path}/{name}") for name in reversed(self.names_in(path))]
+
+    def craft_file(self, name: str) -> tuple[PluginFolder, str] | None:
+        """`craft/NAME.md` and the folder that has it: this one, or the nearest above."""
+        relative = f"craft/{name.removesuffix('.md')}.md"
+        if "/" in name or "\\" in name:
+            raise FileProblem(
+                "path-outside-plugin", f"the craft name {name} is a path", "give only the file's name"
+            )
+        if found := self.find(relative):
+            return self, found
+        for parent in Path(self.real_path).parents:
+            if self._stamp(str(parent / "craft")) and self._stamp(str(parent / relative)):
+                above = PluginFolder(parent)
+                return (above, relative) if above.find(relative) else None
+        return None
+
+    def _stamp(self, relative: str) -> str:
+        if relative not in self.stamps:
+            self.stamps[relative] = stamp_of(os.path.join(self.path, relative))
+        return self.stamps[relative]
+
+
+class AssetBudget:
+    """Counts the files that a run would copy."""
+
+    def __init__(self) -> None:
+        self._paths: set[str] = set()
+        self._bytes = 0
+
+    def add(self, relative: str, real: str) -> None:
+        if relative in self._paths:
+            return
+        self._paths.add(relative)
+        self._bytes += os.path.getsize(real)
+        if len(self._paths) > MAX_ASSET_FILES or self._bytes > MAX_ASSET_BYTES:
+            limit = f"{MAX_ASSET_FILES:,} files or {format_size(MAX_ASSET_BYTES)}"
+            raise FileProblem(
+                "over-limit",
+                f"with {relative}, its files pass the limit of {limit}",
+                "ship fewer or smaller files",
+            )
+
+
+def _read_plain_file(descriptor: int, relative: str, limit: int) -> bytes:
+    status = os.fstat(descriptor)
+    if not stat.S_ISREG(status.st_mode):
+        raise FileProblem(
+            "unreadable-file", f"{relative} is not a plain file", "put a text file in its place"
+        )
+    if status.st_size > limit:
+        message = f"{relative} is {format_size(status.st_size)}, and the limit is {format_size(limit)}"
+        raise FileProblem("over-limit", message, "move the bulk into assets")
+    with open(descriptor, "rb", closefd=False) as file:
+        return file.read(status.st_size)
+
+
+def _is_utf8(data: bytes) -> bool:
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return 0 not in data[:2]

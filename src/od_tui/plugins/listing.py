@@ -1,0 +1,74 @@
+"""The plugins of all places as one list: who wins an id, and whose references lead nowhere."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from od_tui.plugins.discover import MANIFEST, SKILL
+from od_tui.plugins.index import Entry
+from od_tui.plugins.model import Finding, Plugin, PluginSummary
+
+_MOST_NAMED = 3
+
+
+class Listing:
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        """`entries` come in order of rank."""
+        self.winners: dict[str, Entry] = {}
+        self.shadowed: dict[str, list[Entry]] = {}
+        seen: set[str] = set()
+        for entry in entries:
+            if entry.real_path in seen:
+                continue
+            seen.add(entry.real_path)
+            if self.winners.setdefault(entry.summary.id, entry) is not entry:
+                self.shadowed.setdefault(entry.summary.id, []).append(entry)
+
+    def summaries(self) -> list[PluginSummary]:
+        return [
+            self._summary(entry) if entry.references or plugin_id in self.shadowed else entry.summary
+            for plugin_id, entry in self.winners.items()
+        ]
+
+    def referred_to(self, kind: str, name: str) -> Entry | None:
+        """`kind` is skill, design-system or atom."""
+        prefix = {"design-system": "design-system-", "skill": "example-"}.get(kind, "")
+        ids = (prefix + name, name) if kind == "design-system" else (name, prefix + name)
+        for entry in filter(None, map(self.winners.get, ids)):
+            fits = {"design-system": entry.summary.is_design_system, "atom": entry.summary.kind == "atom"}
+            if fits.get(kind, True):
+                return entry
+        return None
+
+    def missing_references(self, plugin: Plugin) -> tuple[Finding, ...]:
+        if plugin.is_last_good:
+            return ()
+        return tuple(
+            each.if_missing for each in plugin.references if not self.referred_to(each.kind, each.name)
+        )
+
+    def hidden_by(self, plugin: Plugin) -> tuple[Finding, ...]:
+        hidden = self.shadowed.get(plugin.id)
+        if not hidden or (winner := self.winners[plugin.id]).summary.path != plugin.summary.path:
+            return ()
+        return (
+            shadow_finding(
+                MANIFEST if winner.stamps.get(MANIFEST) else SKILL, [e.summary.path for e in hidden]
+            ),
+        )
+
+    def _summary(self, entry: Entry) -> PluginSummary:
+        missing = sum(not self.referred_to(kind, name) for kind, name in entry.references)
+        more = missing + (entry.summary.id in self.shadowed)
+        return replace(entry.summary, warnings=entry.summary.warnings + more) if more else entry.summary
+
+
+def shadow_finding(file: str, folders: list[str]) -> Finding:
+    from od_tui.core.text import one_line
+
+    more = f" and {len(folders) - _MOST_NAMED} more" if len(folders) > _MOST_NAMED else ""
+    message = one_line(f"it hides the plugin with the same id in {', '.join(folders[:_MOST_NAMED])}{more}")
+    return Finding(
+        "warning", "shadowed-id", message, file, suggestion="rename one, or name the other by its folder"
+    )

@@ -1,0 +1,188 @@
+"""Find plugins as the user types: ranked, in any language, and past one typo."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from od_tui.plugins.model import PluginSummary
+
+_OWN_SOURCES = ("named", "settings", "project")
+_FEW = 20
+_SHORTEST_TYPO = 4
+_MOST_CORRECTIONS = 8
+_MOST_WORDS = 12
+_ASCII_SEPARATORS = bytes(code if chr(code).isalnum() else 32 for code in range(128)).ljust(256)
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_SEPARATORS = re.compile("[\x00-/:-`{-\xa9\xab-\xb4\xb6-\xbf\u2000-\u206f\u3000-\u3004\u3008-\u3020\u30fb]+")
+_UNACCENTED = {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
+_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+
+
+@dataclass(frozen=True)
+class Filters:
+    mode: str | None = None
+    tag: str | None = None
+    source: str | None = None
+    runnable_only: bool = False  # no error, and no need that cannot be met here
+
+    def admit(self, plugin: PluginSummary) -> bool:
+        return (
+            (not self.mode or plugin.mode.casefold() == self.mode.casefold())
+            and (not self.tag or self.tag.casefold() in map(str.casefold, plugin.tags))
+            and (not self.source or plugin.source == self.source)
+            and not (self.runnable_only and (plugin.errors or plugin.unmet_needs))
+        )
+
+
+class _Texts(NamedTuple):
+    """Folded words, with a space before and after each."""
+
+    id: str
+    title: str
+    tags: str
+    everything: str
+
+
+class SearchIndex:
+    """Cheap to make: the texts are prepared at the first search that has words."""
+
+    def __init__(self, summaries: Iterable[PluginSummary], recent: Sequence[str] = ()) -> None:
+        self._plugins = in_browsing_order((plugin for plugin in summaries if not plugin.hidden), recent)
+        self._recent = frozenset(recent)
+        self._beginnings: dict[int, list[str]] = {}
+
+    def __len__(self) -> int:
+        return len(self._plugins)
+
+    def search(self, words: str = "", filters: Filters | None = None) -> list[PluginSummary]:
+        """Every word must match. The best come first; among equals, the browsing order holds."""
+        plugins = self._plugins
+        if terms := _fold(words).split()[:_MOST_WORDS]:
+            scores = self._scores(terms)
+            plugins = [plugins[at] for at in sorted(scores, key=scores.__getitem__, reverse=True)]
+        elif sign := words.strip():  # only punctuation
+            plugins = [
+                plugin for plugin in plugins if sign in f"{plugin.id} {plugin.title} {plugin.description}"
+            ]
+        return list(filter(filters.admit, plugins) if filters and filters != Filters() else plugins)
+
+    @cached_property
+    def _texts(self) -> list[_Texts]:
+        return [
+            _texts_of(p.id, p.title, (*p.tags, p.mode), p.description, p.search_text) for p in self._plugins
+        ]
+
+    @cached_property
+    def _head_starts(self) -> dict[int, int]:
+        plugins = enumerate(self._plugins)
+        return {at: (plugin.source in _OWN_SOURCES) + (plugin.id in self._recent) for at, plugin in plugins}
+
+    @cached_property
+    def _vocabulary(self) -> set[str]:
+        return set(" ".join(texts.everything for texts in self._texts).split())
+
+    def _scores(self, terms: list[str]) -> dict[int, int]:
+        scores = self._head_starts
+        for term in terms:
+            found = self._matches(term, scores)
+            if not found and not any(term in texts.everything for texts in self._texts):
+                for correction in self._corrections(term):
+                    for at, score in self._matches(correction, scores, inside_words=False).items():
+                        found[at] = max(score, found.get(at, 0))
+                found = dict(sorted(found.items()))
+            scores = found
+        phrase = f" {' '.join(terms)} "
+        for at in scores if len(phrase) > 4 else ():
+            texts = self._texts[at]
+            if phrase in (texts.id, texts.title):
+                scores[at] += 200 if phrase == texts.id else 100
+        return scores
+
+    def _matches(self, term: str, scores: dict[int, int], *, inside_words: bool = True) -> dict[int, int]:
+        """Those of `scores` that have the term, with its worth added."""
+        start, whole = f" {term}", f" {term} "
+        if _UNSPACED.search(term):
+            start = whole = term
+        needle = term if inside_words else start
+        found = {}
+        every = self._texts
+        for at, score in scores.items():
+            plugin_id, title, tags, everything = every[at]
+            if needle not in everything:
+                continue
+            if start in title:
+                worth = 24 + 4 * (whole in title) + 3 * title.startswith(start)
+            elif start in plugin_id:
+                worth = 20 + 4 * (whole in plugin_id)
+            elif start in tags:
+                worth = 13 + 3 * (whole in tags)
+            elif term in title or term in plugin_id:
+                worth = 10
+            else:
+                worth = 7 if start in everything else 1
+            found[at] = score + worth
+        return found
+
+    def _corrections(self, term: str) -> list[str]:
+        """Words, or beginnings of words, that are one slip away."""
+        if _UNSPACED.search(term):  # there are no words to compare, so any two characters in a row count
+            return [term[at : at + 2] for at in range(len(term) - 1)][:_MOST_CORRECTIONS]
+        if len(term) < _SHORTEST_TYPO:
+            return []
+        from rapidfuzz.distance import OSA
+
+        lengths = [length for length in (len(term) + 1, len(term), len(term) - 1) if length >= _SHORTEST_TYPO]
+        candidates = (word for length in lengths for word in self._words_cut_to(length))
+        near = [word for word in candidates if OSA.distance(term, word, score_cutoff=1) <= 1]
+        if len(term) == _SHORTEST_TYPO:  # three letters are too few for a beginning, but not for a word
+            near += [
+                word for at in range(len(term)) if (word := term[:at] + term[at + 1 :]) in self._vocabulary
+            ]
+        return sorted(set(near), key=lambda word: (word not in self._vocabulary, word))[:_MOST_CORRECTIONS]
+
+    def _words_cut_to(self, length: int) -> list[str]:
+        if length not in self._beginnings:
+            self._beginnings[length] = list(
+                {word[:length] for word in self._vocabulary if len(word) >= length}
+            )
+        return self._beginnings[length]
+
+
+def in_browsing_order(plugins: Iterable[PluginSummary], recent: Sequence[str] = ()) -> list[PluginSummary]:
+    """The user's own folders and recent plugins first. A large folder does not bury the recent ones."""
+    listed = list(plugins)
+    age = {plugin_id: at for at, plugin_id in reversed(list(enumerate(recent)))}
+    own_are_few = sum(plugin.source in _OWN_SOURCES for plugin in listed) <= _FEW
+
+    def rank(plugin: PluginSummary) -> tuple[bool, int, bool, str, str]:
+        is_foreign = plugin.source not in _OWN_SOURCES
+        return (
+            is_foreign and own_are_few,
+            age.get(plugin.id, len(recent)),
+            is_foreign,
+            plugin.title.casefold(),
+            plugin.id,
+        )
+
+    return sorted(listed, key=rank)
+
+
+@lru_cache(maxsize=20_000)  # a reload changes one plugin, and the rest need not be folded again
+def _texts_of(plugin_id: str, title: str, tags: tuple[str, ...], *prose: str) -> _Texts:
+    names = [f" {' '.join(_fold(text).split())} " for text in (plugin_id, title, " ".join(tags))]
+    return _Texts(names[0], names[1], names[2], f"{''.join(names)}{_fold(' '.join(prose))} ")
+
+
+def _fold(text: str) -> str:
+    """Without case, accents or punctuation."""
+    if text.isascii():
+        return text.encode().lower().translate(_ASCII_SEPARATORS).decode()
+    folded = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    for letter, plain in _UNACCENTED.items():
+        folded = folded.replace(letter, plain)
+    return _SEPARATORS.sub(" ", folded)

@@ -1,0 +1,168 @@
+"""The plugins of one place, kept in step with the disk at a cost in proportion to what changed."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+from od_tui.plugins import stamps
+from od_tui.plugins.discover import MANIFEST, SKILL, Place, is_plugin_folder, is_searched, search
+from od_tui.plugins.index import Entry, IndexFile
+from od_tui.plugins.model import Plugin
+
+_MOST_LAST_GOOD = 64
+_MOST_PATHS = 200  # past this, looking at everything is quicker than sorting out what changed
+# After these faults the id is only a guess.
+_NAMELESS = frozenset(
+    {
+        "invalid-json",
+        "invalid-front-matter",
+        "empty-skill",
+        "unreadable-file",
+        "over-limit",
+        "missing-field",
+        "invalid-name",
+    }
+)
+
+
+class Shelf:
+    """Not thread-safe: the catalog holds a lock around it."""
+
+    def __init__(self, place: Place, cache: Path, locale: str) -> None:
+        self.place = place
+        self.containers: set[str] = set()
+        self.is_cut_short = False
+        self._locale = locale
+        self._file = IndexFile(cache, place, locale)
+        self._entries: dict[str, Entry] | None = None
+        self._has_links = False
+        self._is_saved = True
+        self._last_good: dict[str, Plugin] = {}
+
+    @property
+    def entries(self) -> dict[str, Entry]:
+        """By folder, as last seen."""
+        if self._entries is None:
+            self._entries = self._file.read()
+        return self._entries
+
+    def refresh(self) -> None:
+        found = search(self.place.path)
+        self.containers, self.is_cut_short, self._has_links = (
+            found.containers,
+            found.is_cut_short,
+            found.has_links,
+        )
+        self._take(found.plugins, gone=self.entries.keys() - found.plugins.keys())
+
+    def refresh_paths(self, paths: Collection[str]) -> None:
+        """Look again at what these paths may have changed."""
+        root = self.place.path
+        if any(_is_within(root, path) and (path != root or root not in self.entries) for path in paths):
+            return self.refresh()
+        folders = {folder for path in paths if _is_within(path, root) and (folder := self._affected(path))}
+        edited = {folder for folder in folders if folder in self.entries and is_plugin_folder(folder)}
+        others = folders - edited
+        if len(others) > _MOST_PATHS or (others and (self._has_links or self.is_cut_short or root in others)):
+            return self.refresh()
+        plugins = {folder: os.path.realpath(folder) for folder in edited}
+        inside = tuple(f"{folder}/" for folder in others)
+        if others:
+            self.containers = {folder for folder in self.containers if not f"{folder}/".startswith(inside)}
+        for folder in others:
+            if any(folder.startswith(outer) for outer in inside):
+                continue
+            if os.path.islink(folder) or (found := search(folder)).has_links or found.is_cut_short:
+                return self.refresh()  # only a search of the whole can tell what is reached twice
+            plugins |= found.plugins
+            self.containers |= found.containers
+        were_inside = (
+            {folder for folder in self.entries if f"{folder}/".startswith(inside)} if others else set()
+        )
+        return self._take(plugins, gone=were_inside - plugins.keys())
+
+    def owner(self, path: str) -> str | None:
+        """The folder of the plugin that holds `path`."""
+        while _is_within(path, self.place.path) and path != "/":
+            if path in self.entries:
+                return path
+            path = os.path.dirname(path)
+        return None
+
+    def load(self, folder: str) -> Plugin:
+        """From the disk. A broken plugin gives its last good version, where that is known."""
+        from od_tui.plugins.folder import PluginFolder
+        from od_tui.plugins.load import read_plugin
+
+        files = PluginFolder(folder)
+        plugin = read_plugin(files, self.place.source, self._locale)
+        if plugin.errors:
+            plugin = self._as_last_seen(plugin, folder)
+        else:
+            self._last_good.pop(folder, None)
+            self._last_good[folder] = plugin
+            if len(self._last_good) > _MOST_LAST_GOOD:
+                del self._last_good[next(iter(self._last_good))]
+        entry = Entry(
+            plugin.summary, files.real_path, files.stamps, tuple((r.kind, r.name) for r in plugin.references)
+        )
+        if self.entries.get(folder) != entry:
+            self.entries[folder] = entry
+            self._is_saved = False
+        return plugin
+
+    def remember_newest(self, count: int) -> None:
+        """Read the plugins that were edited last, so that a broken save has a good version to show."""
+
+        def saved_at(folder: str) -> str:
+            return max(self.entries[folder].stamps.get(name, "") for name in (MANIFEST, SKILL))
+
+        for folder in sorted(self.entries, key=saved_at)[-count:]:
+            if folder not in self._last_good:
+                self.load(folder)
+
+    def save(self) -> None:
+        if not self._is_saved:
+            self._file.write(self.entries.values())
+            self._is_saved = True
+
+    def _take(self, plugins: dict[str, str], gone: Collection[str]) -> None:
+        for folder in gone:
+            del self.entries[folder]
+            self._is_saved = False
+        for folder, real_path in plugins.items():
+            entry = self.entries.get(folder)
+            if not entry or entry.real_path != real_path or not stamps.are_current(folder, entry.stamps):
+                self.load(folder)
+
+    def _affected(self, path: str) -> str | None:
+        if owner := self.owner(path):
+            return owner
+        parent, name = os.path.split(path)
+        if os.path.basename(parent) == ".claude-plugin":
+            return os.path.dirname(parent)
+        if parent not in self.containers:
+            return None
+        if name in (MANIFEST, SKILL, ".claude-plugin", "pyvenv.cfg"):
+            return parent
+        return path if path in self.containers or (is_searched(name) and os.path.isdir(path)) else None
+
+    def _as_last_seen(self, broken: Plugin, folder: str) -> Plugin:
+        good, entry = self._last_good.get(folder), self.entries.get(folder)
+        before = good.summary if good else entry.summary if entry else None
+        is_nameless = any(error.code in _NAMELESS for error in broken.errors)
+        if before is None or (before.id != broken.id and not is_nameless):
+            return broken
+        if not good and not is_nameless:
+            return broken
+        shown = replace(good, is_last_good=True) if good else broken
+        return replace(shown, summary=replace(before, digest=broken.summary.digest)).with_findings(
+            broken.findings
+        )
+
+
+def _is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip("/") + "/")

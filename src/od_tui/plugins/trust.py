@@ -1,0 +1,235 @@
+"""Which capabilities a plugin has: by where it came from, by a stored grant, or for one run."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import shlex
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from od_tui.core.errors import OdError, describe_os_error
+from od_tui.core.files import make_private_folder, write_atomically
+from od_tui.core.home import Home
+from od_tui.core.locks import locked
+from od_tui.core.mcp import McpServer
+from od_tui.core.suggest import did_you_mean
+from od_tui.core.typed_text import quoted
+from od_tui.plugins.capabilities import GRANTABLE_TO_ANY, explain, is_elevated, is_optional
+from od_tui.plugins.model import Capability, Plugin
+
+FORMAT_VERSION = 1
+INSTALL_RECORD = ".od-tui-install.json"
+
+_SCRIPT_ENDINGS = (
+    ".sh",
+    ".bash",
+    ".zsh",
+    ".py",
+    ".js",
+    ".mjs",
+    ".cjs",
+    ".ts",
+    ".rb",
+    ".pl",
+    ".php",
+    "package.json",
+)
+
+Grants = dict[str, str]  # each capability, with the fingerprint of what it would run when it was granted
+
+
+class Trust:
+    def __init__(self, home: Home) -> None:
+        self._installed = home.installed_plugins
+        self._file = home.data / "trust.json"
+
+    def checklist(self, plugin: Plugin, grants: Iterable[str] = ()) -> list[Capability]:
+        """What it needs, and what else it was granted. The elevated ones come last."""
+        asked = {name for name in grants if name in plugin.capabilities or name in GRANTABLE_TO_ANY}
+        stored = self._stored(plugin)
+        is_trusted = self.is_trusted(plugin)
+        lines = []
+        for name in sorted({*plugin.capabilities, *asked, *(stored.keys() & GRANTABLE_TO_ANY)}):
+            is_current = name in stored and stored[name] == self._fingerprint(plugin, name)
+            is_given = name == "prompt:inject" or (is_trusted and not is_elevated(name))
+            is_granted = is_given or is_current or name in asked
+            if is_optional(name) or not (is_granted or name in plugin.capabilities):
+                continue
+            note = " (changed since you granted it)" if name in stored and not is_granted else ""
+            command = "\n".join(map(describe_server, _servers(plugin, name)))
+            lines.append(Capability(name, explain(name) + note, is_elevated(name), is_granted, command))
+        return sorted(lines, key=lambda line: (line.elevated, line.name != "prompt:inject"))
+
+    def require(self, plugin: Plugin, grants: Iterable[str] = ()) -> tuple[str, ...]:
+        """All that is granted. Raises `capabilities-required` if that is not enough."""
+        lines = self.checklist(plugin, grants)
+        granted = sorted(line.name for line in lines if line.granted)
+        if not (missing := [line for line in lines if not line.granted]):
+            return tuple(granted)
+        names = shlex.quote(",".join(line.name for line in missing))
+        target = plugin.summary.path if plugin.summary.source == "named" else plugin.id
+        remediation = [
+            f"od-tui plugin trust {shlex.quote(target)} --grant-caps {names}",
+            f"--grant-caps {names}",
+        ]
+        listed = "".join(
+            f"\n  {line.name}  {line.explanation}" + (line.command and f": {line.command}")
+            for line in missing
+        )
+        raise OdError(
+            "capabilities-required",
+            f"{plugin.id} needs what you have not granted:{listed}\n"
+            f"For this run, add {remediation[1]}\nTo keep the grant: {remediation[0]}",
+            {
+                "pluginId": plugin.id,
+                "required": [name for name in plugin.capabilities if not is_optional(name)],
+                "granted": granted,
+                "missing": sorted(line.name for line in missing),
+                "remediation": remediation,
+            },
+        )
+
+    def store(self, plugin: Plugin, names: Iterable[str]) -> None:
+        if plugin.errors:
+            raise OdError(
+                "invalid-plugin", f"Mend {plugin.id} before you trust it: {plugin.errors[0].describe()}"
+            )
+        grantable = [*plugin.capabilities, *GRANTABLE_TO_ANY]
+        fresh = {name: self._fingerprint(plugin, name) for name in _checked(plugin, names, grantable)}
+        self._update(plugin, lambda grants: grants | fresh)
+
+    def revoke(self, plugin: Plugin, names: Iterable[str]) -> None:
+        """Takes back stored grants. What a plugin has by where it came from stays."""
+        gone = _checked(plugin, names, [*plugin.capabilities, *GRANTABLE_TO_ANY, *self._stored(plugin)])
+        self._update(plugin, lambda grants: {name: mark for name, mark in grants.items() if name not in gone})
+
+    def forget(self, plugin: Plugin) -> None:
+        """Takes back all of its stored grants."""
+        if self._stored(plugin):
+            self._update(plugin, lambda grants: {})
+
+    def is_trusted(self, plugin: Plugin) -> bool:
+        """Whether it has the ordinary capabilities without a grant."""
+        return (
+            plugin.summary.source not in ("project", "daemon")
+            and self._install_record(plugin).get("downloaded") is False
+        )
+
+    def _install_record(self, plugin: Plugin) -> dict[str, Any]:
+        folder = Path(os.path.realpath(plugin.summary.path))
+        if not folder.is_relative_to(os.path.realpath(self._installed)):
+            return {"downloaded": False}
+        try:
+            record = json.loads((folder / INSTALL_RECORD).read_bytes())
+        except FileNotFoundError:  # the user put it there
+            return {"downloaded": False}
+        except (OSError, ValueError):
+            return {}
+        return record if isinstance(record, dict) else {}
+
+    def _identity(self, plugin: Plugin) -> dict[str, Any]:
+        """An id alone is not enough, since any folder can take it. Nor is an installed plugin's folder."""
+        source = self._install_record(plugin).get("source")
+        return {"id": plugin.id, "folder": os.path.realpath(plugin.summary.path), "source": source}
+
+    def _fingerprint(self, plugin: Plugin, name: str) -> str:
+        if not is_elevated(name):
+            return ""
+        digest = hashlib.sha256()
+        servers = _servers(plugin, name)
+        digest.update(json.dumps([describe_server(server) for server in servers]).encode())
+        if name.startswith("connector"):
+            od = plugin.manifest.get("od")
+            digest.update(
+                json.dumps(od.get("connectors") if isinstance(od, dict) else None, sort_keys=True).encode()
+            )
+        if name in GRANTABLE_TO_ANY and not self.is_trusted(plugin):
+            digest.update(plugin.summary.digest.encode())  # a stranger's instructions decide what is run
+        words = [word for server in servers for word in (server.command, *server.args)]
+        root = os.path.realpath(plugin.summary.path)
+        programs = {word for word in words if word.startswith(f"{root}/") and os.path.isfile(word)}
+        if programs or name in GRANTABLE_TO_ANY or any(word.startswith(root) for word in words):
+            for path in sorted(programs | _scripts(root)):
+                digest.update(os.fsencode(path) + _file_digest(path))
+        return digest.hexdigest()
+
+    def _stored(self, plugin: Plugin) -> Grants:
+        identity = self._identity(plugin)
+        return next((dict(record["grants"]) for record in self._read() if record["plugin"] == identity), {})
+
+    def _read(self) -> list[dict[str, Any]]:
+        try:
+            stored = json.loads(self._file.read_bytes())
+            if stored["formatVersion"] > FORMAT_VERSION:
+                raise OdError(
+                    "newer-format", f"{self._file} was written by a newer od-tui. Upgrade od-tui to use it."
+                )
+            return [{"plugin": each["plugin"], "grants": dict(each["grants"])} for each in stored["plugins"]]
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            message = (
+                f"Cannot read the grants in {self._file} ({error}). Mend it, or remove it and grant again."
+            )
+            raise OdError("trust-unreadable", message) from error
+
+    def _update(self, plugin: Plugin, change: Callable[[Grants], Grants]) -> None:
+        identity = self._identity(plugin)
+        try:
+            with locked(make_private_folder(self._file.parent)):
+                records = [record for record in self._read() if record["plugin"] != identity]
+                if grants := change(self._stored(plugin)):
+                    records.append({"plugin": identity, "grants": grants})
+                write_atomically(
+                    self._file, json.dumps({"formatVersion": FORMAT_VERSION, "plugins": records}, indent=2)
+                )
+        except OSError as error:
+            raise OdError(
+                "trust-not-saved", f"Could not store the grants: {describe_os_error(error)}"
+            ) from error
+
+
+def describe_server(server: McpServer) -> str:
+    """Exactly what it would run or reach, on one line."""
+    variables = [f"{shlex.quote(name)}={shlex.quote(value)}" for name, value in server.env.items()]
+    command = [shlex.join([server.command, *server.args])] if server.command else []
+    return " ".join([*variables, *command, *filter(None, [server.url])]).replace("\n", "\\n")
+
+
+def _servers(plugin: Plugin, capability: str) -> list[McpServer]:
+    return [server for server in plugin.mcp_servers if capability in ("mcp", f"mcp:{server.name}")]
+
+
+def _checked(plugin: Plugin, names: Iterable[str], known: list[str]) -> list[str]:
+    wanted = list(names)
+    for name in wanted:
+        if name not in known:
+            advice = did_you_mean(name, known) or f"choose from {', '.join(dict.fromkeys(known))}"
+            raise OdError(
+                "invalid-capability",
+                f"{plugin.id} has no use for {quoted(name)}; {advice}",
+                {"capability": name},
+            )
+    return wanted
+
+
+def _scripts(root: str) -> set[str]:
+    from od_tui.plugins.folder import PluginFolder
+
+    files = PluginFolder(root).files_under(".")
+    return {
+        real
+        for path, real in files
+        if path.endswith(_SCRIPT_ENDINGS) or path.startswith(("scripts/", "bin/"))
+    }
+
+
+def _file_digest(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return hashlib.file_digest(file, "sha256").digest()
+    except OSError:
+        return b"unreadable"
