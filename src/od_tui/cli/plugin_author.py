@@ -29,16 +29,15 @@ def new_arguments(parser: ArgumentParser) -> None:
 
 
 def new(options: Namespace) -> None:
-    from od_tui.plugins.scaffold import create_plugin
+    from od_tui.plugins.scaffold import FILES, create_plugin
 
     given = Path(os.path.expanduser(options.name))
     folder = create_plugin(given.parent, given.name)
-    files = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
     if options.json:
-        print_json({"id": folder.name, "fsPath": str(folder.absolute()), "files": files})
+        print_json({"id": folder.name, "fsPath": str(folder.absolute()), "files": list(FILES)})
         return
     argument = shlex.quote(os.path.join(".", folder))
-    say("\n".join([f"Made {argument}", *(f"  {file}" for file in files)]))
+    say("\n".join([f"Made {argument}", *(f"  {path:<24}{purpose}" for path, purpose in FILES.items())]))
     say(f"Open it:  od-tui {argument}\nRun it:   od-tui plugin run {argument} --follow")
 
 

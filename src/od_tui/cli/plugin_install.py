@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from od_tui.cli.options import add_daemon, add_json, open_backend
 from od_tui.cli.output import print_json, say
 from od_tui.core.text import one_line, plural
-from od_tui.plugins.install.sources import OFFICIAL_CATALOGUE, LocalSource, parse_source
+from od_tui.plugins.install.sources import OFFICIAL_CATALOGUE, absolute_source
 from od_tui.plugins.model import PluginSummary
 
 
@@ -39,11 +39,9 @@ def install_arguments(parser: ArgumentParser) -> None:
 
 
 def install(options: Namespace) -> None:
-    source = parse_source(options.source)
-    text = str(source) if isinstance(source, LocalSource) else options.source  # a daemon has another cwd
     progress = Reporter("install", options)
     with open_backend(options) as backend:
-        _report(backend.plugins.install(text, progress), progress, options)
+        _report(backend.plugins.install(absolute_source(options.source), progress), progress, options)
 
 
 def upgrade_arguments(parser: ArgumentParser) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from od_tui.core.errors import OdError
 from od_tui.core.text import clean, format_count, format_duration
 from od_tui.core.usage import Usage
 from od_tui.core.values import format_value
+from od_tui.sessions.diffs import text_change
 from od_tui.sessions.records import Session, Snapshot
 from od_tui.sessions.state import RunState
 from od_tui.workflows.outcome import as_text, state_of
@@ -199,9 +199,9 @@ def _difference(name: str, old: str | _Opaque | None, new: str | _Opaque | None)
     )
     if isinstance(old, _Opaque) or isinstance(new, _Opaque):
         return Difference(name, change)
-    before, after = (clean(text or "").splitlines() for text in (old, new))
-    if max(len(before), len(after)) > MAX_DIFFED_LINES:
+    before, after = clean(old or ""), clean(new or "")
+    if max(before.count("\n"), after.count("\n")) > MAX_DIFFED_LINES:
         return Difference(name, change)
-    lines = list(difflib.unified_diff(before, after, lineterm="", n=2))[2:]
-    added, removed = (sum(line.startswith(sign) for line in lines) for sign in "+-")
-    return Difference(name, change, "\n".join(lines), added, removed)
+    lines = text_change("", "modified", before, after)
+    hunks = "\n".join(lines.diff.split("\n")[2:])
+    return Difference(name, change, hunks, lines.lines_added, lines.lines_removed)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from od_tui.core import clock
 from od_tui.core.errors import OdError, describe_os_error
+from od_tui.core.files import make_private_folder
 from od_tui.core.home import Home
 from od_tui.core.settings import Settings
 from od_tui.core.text import plural
@@ -50,9 +51,18 @@ class Installer:
             fetched, record = self._fetch(source, change, progress, refresh=True)
             return self._install(fetched, record, change, progress, only=plugin_id)
 
+    def link(self, folder: Path) -> None:
+        """List a plugin that stays where its author keeps it."""
+        link = make_private_folder(self._home.installed_plugins) / folder.name
+        if link.is_symlink() and not link.exists():
+            link.unlink()
+        link.symlink_to(folder.absolute())
+
     def uninstall(self, plugin_id: str) -> None:
+        """Of a linked plugin, only the link goes."""
         with self._transaction(lambda phase, message: None) as change:
-            self._require_record(plugin_id)
+            if not self._find(plugin_id).is_symlink():
+                self._require_record(plugin_id)
             self._forget_grants(plugin_id)
             change.remove(self._home.installed_plugins / plugin_id)
 
@@ -126,6 +136,11 @@ class Installer:
 
     def _refuse_users_own(self, plugin_id: str) -> None:
         folder = self._home.installed_plugins / plugin_id
+        if folder.is_symlink():
+            raise OdError(
+                "not-installed",
+                f"{plugin_id} is a link to your own folder {folder.readlink()}. Uninstalling removes the link.",
+            )
         if folder.exists() and not read_record(folder):
             raise OdError(
                 "not-installed",
@@ -134,11 +149,15 @@ class Installer:
             )
 
     def _require_record(self, plugin_id: str) -> InstallRecord:
-        installed = self._home.installed_plugins
-        if plugin_id in (folder.name for folder in installed.glob("*")):
-            self._refuse_users_own(plugin_id)
-            if record := read_record(installed / plugin_id):
-                return record
+        folder = self._find(plugin_id)
+        self._refuse_users_own(plugin_id)
+        return read_record(folder) or InstallRecord(source="")
+
+    def _find(self, plugin_id: str) -> Path:
+        """From the listing, so that no id can be a path."""
+        for folder in self._home.installed_plugins.glob("*"):
+            if folder.name == plugin_id:
+                return folder
         raise OdError("plugin-not-found", f"No plugin {plugin_id!r} is installed.")
 
 

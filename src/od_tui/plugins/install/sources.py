@@ -73,6 +73,12 @@ def parse_source(text: str) -> Source | None:
     return None
 
 
+def absolute_source(text: str) -> str:
+    """For a daemon, which has another working folder. Only a path that exists here is changed."""
+    path = os.path.expanduser(text.strip())
+    return os.path.abspath(path) if path and os.path.exists(path) else text
+
+
 def parse_remote_source(text: str) -> UrlSource | GitHubSource | None:
     if match := _GITHUB.fullmatch(text):
         return _github_source(match, match["subfolder"] or "")

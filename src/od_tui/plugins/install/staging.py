@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from od_tui.core.errors import OdError
+from od_tui.core.files import inside
 from od_tui.core.text import plural
 from od_tui.plugins.discover import find_plugin_folders
 from od_tui.plugins.install import limits
@@ -62,15 +63,7 @@ class Stager:
         """Craft files that the plugin finds in the folders around it, which it is about to leave."""
         parents = Path(plugin.summary.path).parents
         above = [parent for parent in parents if self._top is None or parent.is_relative_to(self._top)]
-        for name in _craft_names(plugin):
-            relative = f"craft/{name}.md"
-            if found := next((parent / relative for parent in above if (parent / relative).is_file()), None):
-                yield relative, found
-
-
-def _craft_names(plugin: Plugin) -> list[str]:
-    names: object = plugin.manifest
-    for key in ("od", "context", "craft"):
-        names = names.get(key) if isinstance(names, dict) else None
-    listed = names if isinstance(names, list) else []
-    return [name for name in listed if isinstance(name, str) and _SAFE_NAME.fullmatch(name)]
+        for name in plugin.craft:
+            relative = f"craft/{name.removesuffix('.md')}.md"
+            if holder := next((parent for parent in above if (parent / relative).is_file()), None):
+                yield relative, inside(holder, relative)

@@ -15,10 +15,16 @@ from od_tui.core.text import one_line
 
 DESCRIPTION = "Makes a one-page announcement."
 MAX_ID_LENGTH = 64
+FILES = {
+    "open-design.json": "the inputs and the stages",
+    "SKILL.md": "the agent's instructions",
+    "assets/template.html": "the page to start from",
+    "evals/evals.json": "one eval",
+}
 
 
 def plugin_id_for(name: str) -> str:
-    """ "Café Menu" gives cafe-menu."""
+    """For example, cafe-menu for "Café Menu"."""
     letters = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
     plugin_id = re.sub(r"[^a-z0-9]+", "-", letters.casefold()).strip("-")
     if not plugin_id:
