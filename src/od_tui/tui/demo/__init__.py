@@ -1,0 +1,1 @@
+"""A replay file, played through the run view."""

@@ -1,0 +1,1 @@
+"""The run view: a session's pipeline and transcript, live or reopened."""

@@ -1,0 +1,61 @@
+"""A session at one moment: the facts that the lines around the transcript and the keys depend on."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from od_tui.sessions.state import JobState, Question, RunState
+
+
+@dataclass(frozen=True)
+class Overview:
+    title: str = ""
+    runs: Sequence[RunState] = ()
+    workdir: str = ""
+    clock: int = 0
+    heard_at: int = 0  # when the last event arrived, for a run whose events carry no time
+    files: tuple[str, ...] = ()  # made or changed so far
+    problem: str = ""
+    is_live: bool = True  # a replay has a clock of its own
+
+    @property
+    def current(self) -> RunState | None:
+        """The run that is under way, or else the newest."""
+        return next((run for run in self.runs if not run.ended), self.runs[-1] if self.runs else None)
+
+    @property
+    def active(self) -> RunState | None:
+        return self.current if self.current and not self.current.ended else None
+
+    @property
+    def question(self) -> Question | None:
+        """A daemon asks at the end of a run, and that question is open only until another run starts."""
+        return self.current.question if self.current else None
+
+    @property
+    def resumable(self) -> RunState | None:
+        """An unfinished pipeline comes before a follow-up that was queued behind it."""
+        candidates = () if self.active else (self.pipeline_at(None), self.current)
+        return next((run for run in candidates if run and run.resumable), None)
+
+    @property
+    def is_ticking(self) -> bool:
+        """Whether anything on screen changes with the clock."""
+        run = self.active
+        return run is not None and (run.status == "running" or bool(run.question and run.question.deadline))
+
+    @property
+    def now(self) -> int:
+        """The clocks stand still while a run waits, so that an idle screen writes nothing."""
+        run = self.active
+        return run.last_event_at if run and run.last_event_at and not self.is_ticking else self.clock
+
+    @property
+    def jobs(self) -> list[JobState]:
+        return [job for run in self.runs for job in run.jobs.values()]
+
+    def pipeline_at(self, run: RunState | None) -> RunState | None:
+        """A follow-up has no stages, so those of the run that it follows stay on show."""
+        index = next((i for i, other in enumerate(self.runs) if other is run), len(self.runs) - 1)
+        return next((other for other in reversed(self.runs[: index + 1]) if other.stages), None)

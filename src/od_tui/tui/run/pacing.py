@@ -1,0 +1,32 @@
+"""When the next frame may be drawn."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable
+
+from rich.console import Console
+from textual.strip import Strip
+
+FRAME_SECONDS = 0.05
+SLOW_FRAME_SECONDS = 0.25
+SLOW_BYTES_PER_SECOND = 10_000  # leaves room under 15 KB/s for the header and for what is not counted
+_BYTES_TO_REACH_A_ROW = 60  # moving the cursor there, and the padding beside it
+
+
+class Pacer:
+    """On a slow link, a frame is paid for with a wait as long as its bytes take."""
+
+    def __init__(self) -> None:
+        self._due = 0.0
+
+    @property
+    def wait(self) -> float:
+        return max(0.001, self._due - time.monotonic())  # Textual cannot time a wait of zero
+
+    def drew(self, rows: Iterable[Strip], slow_terminal: Console | None) -> None:
+        pause = FRAME_SECONDS
+        if slow_terminal:
+            size = sum(len(row.render(slow_terminal).encode()) + _BYTES_TO_REACH_A_ROW for row in rows)
+            pause = max(SLOW_FRAME_SECONDS, size / SLOW_BYTES_PER_SECOND)
+        self._due = time.monotonic() + pause

@@ -1,0 +1,118 @@
+"""A run's question as a form."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from textual.app import ComposeResult
+from textual.containers import VerticalScroll
+from textual.widgets import Static
+
+from od_tui.core.errors import OdError
+from od_tui.core.fields import Value
+from od_tui.sessions.questions import answer_value
+from od_tui.sessions.records import Run
+from od_tui.sessions.state import Question
+from od_tui.tui import glyphs, navigation
+from od_tui.tui.dialogs.base import Dialog
+from od_tui.tui.fields.body import FormBody
+from od_tui.tui.run.keys import QUESTION
+from od_tui.tui.run.look import BAD, WARN
+from od_tui.tui.widgets import paint
+
+_TITLES = {
+    "question-form": "The agent asks",
+    "permission": "The agent asks for permission",
+    "diff-review": "Review the changes",
+}
+_CHROME = 6  # rows of border, padding and keys around the form
+
+
+class QuestionDialog(Dialog[bool]):
+    """Gives True once an answer was taken. Closing it leaves the question open."""
+
+    BINDINGS = QUESTION.bindings()
+    DEFAULT_CSS = """
+    QuestionDialog {
+        #form { height: auto; }
+        #intro { margin-bottom: 1; }
+        #problem { display: none; max-height: 3; }
+    }
+    """
+
+    def __init__(self, run: Run, question: Question, draft: dict[str, Value] | None) -> None:
+        super().__init__(_TITLES.get(question.kind, "The plugin asks"))
+        self.question = question
+        self._run = run
+        self._form = FormBody(question.fields, draft)
+        self._scroll = VerticalScroll(id="form", can_focus=False)
+        self._problem = Static(id="problem")
+        self._is_sending = self._is_over = self._was_sent = False
+
+    @property
+    def values(self) -> dict[str, Value]:
+        return self._form.values
+
+    def compose_body(self) -> ComposeResult:
+        question = self.question
+        notice = paint.text(f"{glyphs.WARNING} {question.notice}" if question.notice else "", WARN)
+        intro = [paint.text(question.title, "bold"), notice, paint.text(question.description, paint.MUTED)]
+        with self._scroll:
+            yield Static(paint.joined(intro, "\n"), id="intro")
+            yield self._form
+        yield self._problem
+
+    def on_mount(self) -> None:
+        self.query_one("#dialog").styles.width = 76
+        if first := next(iter(self._form.editors.values()), None):
+            # Not scrolled to: what is asked for, above it, is to be read first.
+            self.set_focus(first.controls[0], scroll_visible=False)
+
+    def on_resize(self) -> None:
+        self._scroll.styles.max_height = max(3, self.app.size.height - _CHROME - 3 * self._problem.display)
+
+    def on_screen_resume(self) -> None:
+        if self._is_over:
+            self.close(self._was_sent)
+
+    def withdraw(self) -> None:
+        """The question is no longer open. Under another screen, this one closes when it is back on top."""
+        if not self._is_over and not self._is_sending:
+            self._is_over = True
+            self.notify("That question is no longer open: it was answered elsewhere, or the run went on.")
+            self.close(None)
+
+    def check_action(self, action: str, parameters: tuple[Any, ...]) -> bool | None:
+        if action == "diff":
+            return self.question.kind == "diff-review" and "checkpoints" in self.backend.features
+        return True
+
+    def action_send(self) -> None:
+        if (values := self._form.check()) is not None:
+            self._send(answer_value(self.question, values))
+
+    def action_skip(self) -> None:
+        self._send(None)
+
+    def action_diff(self) -> None:
+        navigation.open_diff(self.app, self._run.session_id)
+
+    def _send(self, value: Any) -> None:
+        if not self._is_sending:
+            self._is_sending = True
+            runs = self.backend.runs
+            self.call(
+                lambda: runs.answer(self._run.id, value, self.question.id), self._taken, failed=self._refused
+            )
+
+    def _taken(self, _: None) -> None:
+        self._is_over = self._was_sent = True
+        self.close(True)
+
+    def _refused(self, error: OdError) -> None:
+        self._is_sending = False
+        problems = error.data.get("fields", {})
+        self._form.show_problems(problems)
+        self._problem.display = not problems or not problems.keys() <= self._form.editors.keys()
+        self._problem.update(paint.text(f"{glyphs.FAILED} {error.message}", BAD))
+        self.on_resize()

@@ -1,0 +1,1 @@
+"""The transcript, drawn by line so that only what is on screen costs anything."""

@@ -1,0 +1,1 @@
+"""A session written out for others to read, with its secrets removed."""

@@ -1,0 +1,104 @@
+"""Take secrets and the home path out of what leaves the machine."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from od_tui.core.files import decode_text
+from od_tui.core.redact import redact
+from od_tui.core.text import clean
+from od_tui.sessions.events import Event
+
+# The view draws none of these, and they carry fragments in which a secret could not be recognised.
+_UNDRAWN = {"diagnostic", "tool_input_delta", "raw"}
+_ENDS_A_MESSAGE = {"message_end", "text_discarded", "turn_end", "tool_use"}
+
+
+class Scrubber:
+    def __init__(self, workdir: str, home: Path) -> None:
+        self._workdir = _path_pattern(workdir)
+        self._home = _path_pattern(str(home))
+        self._seen: dict[str, str] = {}  # keys, ids and names come by the thousand
+
+    def text(self, text: str) -> str:
+        if text not in self._seen:
+            # Cleaned first, since a colour code in the middle of a key would hide it.
+            self._seen[text] = self._remove(clean(text))
+        return self._seen[text]
+
+    def value(self, value: Any, name: str = "") -> Any:
+        """A JSON value. `name` is its key, which may be all that marks it as a secret."""
+        if isinstance(value, dict):
+            return {self.text(str(key)): self.value(item, str(key)) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self.value(item, name) for item in value]
+        if not isinstance(value, str):
+            return value
+        label = f'{name}="'
+        labelled = self.text(label + value)
+        return labelled.removeprefix(label) if labelled.startswith(label) else self.text(value)
+
+    def file(self, content: bytes) -> bytes | None:
+        """None for a file that holds a secret but cannot be edited as text."""
+        try:
+            text = content.decode()
+        except UnicodeDecodeError:
+            text = None
+        if text is not None and "\0" not in text:
+            return self._remove(text).encode()
+        readings = (content.decode("latin-1"), decode_text(content))
+        return content if all(self._remove(reading) == reading for reading in readings) else None
+
+    def events(self, events: Iterable[Event]) -> list[Event]:
+        return [event._replace(data=self.value(event.data)) for event in _join_streams(events)]
+
+    def _remove(self, text: str) -> str:
+        for pattern, replacement in ((self._workdir, "."), (self._home, "~")):
+            text = pattern.sub(replacement, text) if pattern else text
+        return redact(text)
+
+
+def _path_pattern(path: str) -> re.Pattern[str] | None:
+    """The path as it is written plainly, through links, in a URL and in JSON."""
+    if len(path) < 2:
+        return None
+    paths = {path, os.path.realpath(path)}
+    forms = {form for p in paths for form in (p, quote(p), quote(p, safe=""), p.replace("/", "\\/"))}
+    return re.compile("(?:" + "|".join(map(re.escape, sorted(forms, key=len, reverse=True))) + r")(?![\w-])")
+
+
+def _join_streams(events: Iterable[Event]) -> list[Event]:
+    """Make each message, and each job's output, one event, so that no secret stays split in two."""
+    joined: list[Event] = []
+    streams: dict[tuple[str, str], list[str]] = {}  # the chunks so far of each open stream
+    endings: list[tuple[dict[str, Any], str, list[str]]] = []
+    for event in events:
+        kind = str(event.data.get("type")) if event.event == "agent" else event.event
+        if kind in _UNDRAWN:
+            continue
+        owner = str(event.data.get("jobId") or event.data.get("parentId") or "")
+        field = "delta" if event.event == "agent" else "chunk"
+        if isinstance(chunk := event.data.get(field), str):
+            if (kind, owner) not in streams:
+                streams[kind, owner] = []
+                joined.append(event._replace(data=dict(event.data)))
+                endings.append((joined[-1].data, field, streams[kind, owner]))
+            streams[kind, owner].append(chunk)
+            if event.data.get("truncated"):
+                next(data for data, _, chunks in endings if chunks is streams[kind, owner])["truncated"] = (
+                    True
+                )
+            continue
+        if kind in _ENDS_A_MESSAGE or kind.startswith(("pipeline_stage", "genui_", "error")):
+            for name in ("text_delta", "thinking_delta", "stdout"):
+                streams.pop((name, owner), None)
+        joined.append(event)
+    for data, field, chunks in endings:
+        data[field] = "".join(chunks)
+        data.pop("firstId", None)
+    return joined

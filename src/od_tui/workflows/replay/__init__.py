@@ -1,0 +1,1 @@
+"""Replay files: a session recorded whole, and the player that shows it again."""

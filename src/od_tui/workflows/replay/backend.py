@@ -1,0 +1,79 @@
+"""What the file, diff and preview screens see during a replay: the workspace as it was at that moment."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from od_tui.backends.local import LocalBackend
+from od_tui.backends.protocol import Feature
+from od_tui.core.errors import OdError
+from od_tui.core.home import Home
+from od_tui.core.settings import Settings
+from od_tui.core.text import one_line
+from od_tui.sessions.diffs import LARGEST_COMPARED, text_change
+from od_tui.sessions.records import Checkpoint, FileChange, RunRequest, WorkspaceFile
+from od_tui.workflows.replay.player import SESSION_ID, Player
+
+
+class ReplayFiles:
+    """Served from memory, so a replay's paths never reach the disk through here. Checkpoints count from 1."""
+
+    def __init__(self, player: Player) -> None:
+        self._player = player
+        self._contents = {key: content.to_bytes() for key, content in player.replay.contents.items()}
+        # A made-up time for each content, by which a screen can tell that a file has changed.
+        self._stamps = {key: player.now + number for number, key in enumerate(self._contents)}
+
+    def all(self, session_id: str) -> list[WorkspaceFile]:
+        files = sorted(self._player.files.items())
+        return [WorkspaceFile(path, len(self._contents[key]), self._stamps[key]) for path, key in files]
+
+    def read(self, session_id: str, path: str, offset: int = 0, size: int | None = None) -> bytes:
+        if (key := self._player.files.get(path)) is None:
+            raise OdError("file-not-found", f"There is no {path!r} at this point of the replay.")
+        return self._contents[key][offset : None if size is None else offset + size]
+
+    def write(self, session_id: str, path: str, content: bytes) -> WorkspaceFile:
+        raise OdError("unsupported", "A replay's files cannot be changed.")
+
+    def checkpoints(self, session_id: str) -> list[Checkpoint]:
+        player = self._player
+        return [
+            Checkpoint(number, str(each.run), each.stage_id, each.iteration, player.time_of(each))
+            for number, each in enumerate(player.checkpoints, 1)
+        ]
+
+    def diff(self, session_id: str, checkpoint_id: int | None = None) -> list[FileChange]:
+        before = self._listing(checkpoint_id - 1 if checkpoint_id else 0)
+        after = self._listing(checkpoint_id) if checkpoint_id else self._player.files
+        changed = (path for path in sorted(before | after) if before.get(path) != after.get(path))
+        return [self._change(path, before.get(path), after.get(path)) for path in changed]
+
+    def at_checkpoint(self, session_id: str, checkpoint_id: int) -> dict[str, bytes]:
+        start, files = self._listing(0), self._listing(checkpoint_id)
+        return {path: self._contents[key] for path, key in files.items() if start.get(path) != key}
+
+    def _listing(self, checkpoint_id: int) -> dict[str, str]:
+        replay = self._player.replay
+        return replay.checkpoints[checkpoint_id - 1].files if checkpoint_id else replay.start_files
+
+    def _change(self, path: str, old_key: str | None, new_key: str | None) -> FileChange:
+        kind: Literal["added", "modified", "deleted"]
+        kind = "added" if old_key is None else "deleted" if new_key is None else "modified"
+        old, new = (b"" if key is None else self._contents[key] for key in (old_key, new_key))
+        if any(len(content) > LARGEST_COMPARED or b"\0" in content for content in (old, new)):
+            return FileChange(path, kind)
+        return text_change(path, kind, old.decode(errors="replace"), new.decode(errors="replace"))
+
+
+class ReplayBackend(LocalBackend):
+    """A throw-away local backend with one session, whose files are the replay's."""
+
+    features: frozenset[Feature] = frozenset({"checkpoints"})
+
+    def __init__(self, home: Home, settings: Settings, player: Player) -> None:
+        super().__init__(home, settings)
+        self.files = ReplayFiles(player)  # type: ignore[assignment]
+        self.sessions.create(
+            RunRequest(session_id=SESSION_ID, title=one_line(player.replay.title, 100) or None)
+        )
