@@ -64,6 +64,9 @@ COMMANDS = (
     Command("preset list", "preset", "list_presets", "List saved forms"),
     Command("preset save", "preset", "save", "Save a filled form under a name"),
     Command("preset run", "preset", "run", "Run a saved form, unattended"),
+    Command(
+        "preset automate", "preset", "automate", "Give a saved form an interval, a webhook or a result URL"
+    ),
     Command("preset remove", "preset", "remove", "Forget a saved form"),
     Command("marketplace add", "marketplace", "add", "Add a catalogue of plugins"),
     Command("marketplace list", "marketplace", "list_marketplaces", "List the catalogues"),

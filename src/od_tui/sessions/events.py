@@ -32,23 +32,22 @@ class SignalData(TypedDict):
     detail: NotRequired[str]
 
 
-class StageStarted(TypedDict):
-    """`pipeline_stage_started`, once an attempt."""
-
+class StagePlace(TypedDict):
     runId: str
     snapshotId: str | None
     stageId: str
-    iteration: int
+    iteration: int  # from 0
+
+
+class StageStarted(StagePlace):
+    """`pipeline_stage_started`, once an attempt."""
+
     startedAt: int
 
 
-class StageCompleted(TypedDict):
+class StageCompleted(StagePlace):
     """`pipeline_stage_completed`, once an attempt. `outcome` is None where another attempt follows."""
 
-    runId: str
-    snapshotId: str | None
-    stageId: str
-    iteration: int
     completedAt: int
     converged: bool
     outcome: Outcome | None
@@ -56,13 +55,9 @@ class StageCompleted(TypedDict):
     checkpoint: int | None
 
 
-class StageFailed(TypedDict):
+class StageFailed(StagePlace):
     """`pipeline_stage_failed`."""
 
-    runId: str
-    snapshotId: str | None
-    stageId: str
-    iteration: int
     message: str
 
 

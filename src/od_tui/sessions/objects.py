@@ -74,19 +74,15 @@ class Objects:
             files[path] = FileEntry(digest, stamp if is_settled else "", bool(status.st_mode & 0o100))
         return files
 
-    def place(self, files: Manifest, root: Path) -> list[str]:
-        """Copy files into `root`, never over one that is there. Returns those that had not been kept."""
-        missing = []
+    def place(self, files: Manifest, root: Path, *, overwrite: bool = False) -> None:
+        """Copy into `root` those of `files` that were kept."""
         for path, entry in files.items():
             source, target = self.path(entry.digest), inside(root, path)
-            if source is None:
-                missing.append(path)
-            elif not os.path.lexists(target):
+            if source and (overwrite or not os.path.lexists(target)):
                 target.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(source, target)
                 if entry.is_executable:
                     target.chmod(target.stat().st_mode | 0o100)
-        return missing
 
 
 def changed_paths(before: Manifest, after: Manifest) -> list[str]:

@@ -53,6 +53,11 @@ class Snapshot:
     request: RunRequest = RunRequest()
     created_at: int = 0
 
+    def request_text(self, message: str | None = None) -> str:
+        """The brief, then the user's own words: those of the form, unless others are given."""
+        words = self.request.message if message is None else message
+        return "\n\n".join(part for part in (self.brief.strip(), words.strip()) if part)
+
 
 @dataclass(frozen=True)
 class Session:
@@ -79,6 +84,7 @@ class Run:
     status: Status = "queued"
     message: str = ""  # what the user asked for
     agent_id: str = ""
+    agent_protocol: str = ""
     model: str | None = None
     plugin_id: str | None = None
     snapshot_id: str | None = None

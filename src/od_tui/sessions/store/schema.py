@@ -9,9 +9,9 @@ MIGRATIONS = (
         "CREATE INDEX sessions_by_time ON sessions (created_at)",
         """CREATE TABLE snapshots (
             id TEXT PRIMARY KEY, session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
-            plugin_id TEXT NOT NULL, body TEXT NOT NULL)""",
+            plugin_id TEXT NOT NULL, is_attended INTEGER NOT NULL, body TEXT NOT NULL)""",
         "CREATE INDEX snapshots_by_session ON snapshots (session_id)",
-        "CREATE INDEX snapshots_by_plugin ON snapshots (plugin_id)",
+        "CREATE INDEX snapshots_by_plugin ON snapshots (plugin_id) WHERE is_attended",
         """CREATE TABLE runs (
             number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE,
             session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,

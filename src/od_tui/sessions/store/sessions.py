@@ -107,7 +107,7 @@ class SessionTable:
             self._database.change(
                 f"UPDATE sessions SET {assignments} WHERE id = ?", (*columns.values(), session_id)
             )
-            shown = {name: columns[name] for name in ("title", "status") if name in columns}
+            shown = {name: value for name, value in columns.items() if name in ("title", "status")}
             self._changes.add(change, session_id, shown)
 
     def rename(self, session_id: str, title: str) -> None:
@@ -134,8 +134,14 @@ class SessionTable:
     def pin(self, session_id: str, snapshot: Snapshot) -> None:
         with self._database.write():
             self._database.change(
-                "INSERT INTO snapshots (id, session_id, plugin_id, body) VALUES (?, ?, ?, ?)",
-                (snapshot.id, session_id, snapshot.plugin.id, dump(to_json(snapshot))),
+                "INSERT INTO snapshots VALUES (?, ?, ?, ?, ?)",
+                (
+                    snapshot.id,
+                    session_id,
+                    snapshot.plugin.id,
+                    not snapshot.request.unattended,
+                    dump(to_json(snapshot)),
+                ),
             )
             self.index(session_id, " ".join([snapshot.plugin.id, *map(str, snapshot.inputs.values())]))
             self._database.change(
@@ -150,12 +156,12 @@ class SessionTable:
         return from_json(Snapshot, json.loads(body))
 
     def last_snapshot_id(self, plugin_id: str) -> str | None:
-        query = "SELECT id FROM snapshots WHERE plugin_id = ? ORDER BY rowid DESC LIMIT 1"
+        query = "SELECT id FROM snapshots WHERE is_attended AND plugin_id = ? ORDER BY rowid DESC LIMIT 1"
         snapshot_id: str | None = self._database.value(query, (plugin_id,))
         return snapshot_id
 
     def recent_plugins(self, limit: int) -> list[str]:
-        query = "SELECT plugin_id FROM snapshots GROUP BY plugin_id ORDER BY max(rowid) DESC LIMIT ?"
+        query = "SELECT plugin_id FROM snapshots WHERE is_attended GROUP BY plugin_id ORDER BY max(rowid) DESC LIMIT ?"
         return [row[0] for row in self._database.rows(query, (limit,))]
 
     def thread(self, session_id: str) -> Thread | None:

@@ -1,0 +1,117 @@
+"""The backend on this machine: plugin folders, the shared store, and a worker for each run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from threading import Event as Stop
+from typing import TYPE_CHECKING, Any
+
+from od_tui.core.home import Home
+from od_tui.core.settings import Settings
+
+if TYPE_CHECKING:
+    from od_tui.agents.protocol import AgentInfo
+    from od_tui.backends.local.files import LocalFiles
+    from od_tui.backends.local.plugins import LocalPlugins
+    from od_tui.backends.local.runs import LocalRuns
+    from od_tui.backends.local.sessions import LocalSessions
+    from od_tui.backends.protocol import Connection, Feature
+    from od_tui.sessions.records import SessionChange
+    from od_tui.sessions.store import Store
+
+FEATURES: frozenset[Feature] = frozenset(
+    {
+        "local_files",
+        "restore",
+        "end_loop",
+        "resume",
+        "rerun",
+        "kill_job",
+        "checkpoints",
+        "prompts",
+        "ratings",
+        "run_options",
+    }
+)
+
+
+class LocalBackend:
+    """Each part is imported on first use, so that a command pays only for what it asks."""
+
+    features = FEATURES
+
+    def __init__(self, home: Home, settings: Settings, folders: Sequence[Path] = ()) -> None:
+        self.home = home
+        self.settings = settings
+        self.folders = tuple(folders)
+        self.worker_environment: dict[str, str] = {}  # added to this process's own
+
+    @cached_property
+    def store(self) -> Store:
+        from od_tui.sessions.store import Store
+
+        return Store(self.home)
+
+    @cached_property
+    def plugins(self) -> LocalPlugins:
+        from od_tui.backends.local.plugins import LocalPlugins
+
+        return LocalPlugins(self)
+
+    @cached_property
+    def sessions(self) -> LocalSessions:
+        from od_tui.backends.local.sessions import LocalSessions
+
+        return LocalSessions(self)
+
+    @cached_property
+    def runs(self) -> LocalRuns:
+        from od_tui.backends.local.runs import LocalRuns
+
+        return LocalRuns(self)
+
+    @cached_property
+    def files(self) -> LocalFiles:
+        from od_tui.backends.local.files import LocalFiles
+
+        return LocalFiles(self.store)
+
+    @property
+    def location(self) -> str:
+        return str(self.home.data)
+
+    def watch_connection(self, stop: Stop) -> Iterator[Connection]:
+        yield "local"
+
+    def agents(self, *, refresh: bool = False) -> list[AgentInfo]:
+        from od_tui.agents.registry import list_agents
+        from od_tui.core.config import load_settings
+
+        if refresh:
+            self.settings = load_settings(self.home)
+        return list_agents(self.home, self.settings, refresh)
+
+    def notices(self) -> list[str]:
+        if "store" not in vars(self):
+            return []
+        notices, self.store.database.notices = self.store.database.notices, []
+        return notices
+
+    def changes(self, after_seq: int, limit: int = 500) -> list[SessionChange]:
+        self.sessions.recover()
+        return self.store.changes.after(after_seq, limit)
+
+    def last_change(self) -> int:
+        return self.store.changes.last()
+
+    def publish(self, kind: str, subject: str, data: Mapping[str, Any] | None = None) -> None:
+        self.store.changes.add(kind, subject, data)
+
+    def store_health(self) -> str:
+        return self.store.database.health()
+
+    def close(self) -> None:
+        if "store" in vars(self):
+            self.store.database.close()

@@ -1,0 +1,49 @@
+"""A session's workspace and checkpoints on this machine."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from od_tui.sessions import diffs, workspace
+from od_tui.sessions.objects import Objects, changed_paths
+from od_tui.sessions.records import Checkpoint, FileChange, WorkspaceFile
+from od_tui.sessions.store import Store
+
+
+class LocalFiles:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def all(self, session_id: str) -> list[WorkspaceFile]:
+        return workspace.list_files(self._root(session_id))
+
+    def read(self, session_id: str, path: str, offset: int = 0, size: int | None = None) -> bytes:
+        return workspace.read_file(self._root(session_id), path, offset, size)
+
+    def write(self, session_id: str, path: str, content: bytes) -> WorkspaceFile:
+        return workspace.write_file(self._root(session_id), path, content)
+
+    def checkpoints(self, session_id: str) -> list[Checkpoint]:
+        return self._store.checkpoints.all(self._store.sessions.get(session_id).id)
+
+    def diff(self, session_id: str, checkpoint_id: int | None = None) -> list[FileChange]:
+        objects, checkpoints = self._objects(session_id), self._store.checkpoints
+        if checkpoint_id is None:
+            return diffs.diff(objects, checkpoints.earliest(session_id), checkpoints.latest(session_id))
+        after = checkpoints.files(session_id, checkpoint_id)
+        return diffs.diff(objects, checkpoints.files_before(session_id, checkpoint_id), after)
+
+    def at_checkpoint(self, session_id: str, checkpoint_id: int) -> dict[str, bytes]:
+        objects, checkpoints = self._objects(session_id), self._store.checkpoints
+        files = checkpoints.files(session_id, checkpoint_id)
+        contents = (
+            (path, objects.read(files[path].digest))
+            for path in changed_paths(checkpoints.earliest(session_id), files)
+        )
+        return {path: content for path, content in contents if content is not None}
+
+    def _root(self, session_id: str) -> Path:
+        return Path(self._store.sessions.get(session_id).workdir)
+
+    def _objects(self, session_id: str) -> Objects:
+        return Objects(self._store.sessions.folder(self._store.sessions.get(session_id).id))

@@ -1,0 +1,154 @@
+"""Runs in this machine's store. Whatever is asked of a worker reaches it through the store."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator, Sequence
+from threading import Event as Stop
+from typing import TYPE_CHECKING, Any, Literal
+
+from od_tui.core.errors import OdError
+from od_tui.core.text import clean, one_line
+from od_tui.sessions.events import Event
+from od_tui.sessions.records import ACTIVE, Prompt, Run, RunRequest
+
+if TYPE_CHECKING:
+    from od_tui.backends.local import LocalBackend
+    from od_tui.backends.local.starting import Starter
+    from od_tui.sessions.state import RunState
+
+_EVENTS_A_BATCH = 5000
+_SECONDS_BETWEEN_LOOKS = 0.015
+_SECONDS_BETWEEN_QUIET_LOOKS = 0.1
+_SECONDS_BETWEEN_HEALTH_CHECKS = 0.5
+_SECONDS_UNTIL_QUIET = 2.0
+_SECONDS_FOR_WORKER_TO_OBEY = 8.0
+
+
+class LocalRuns:
+    def __init__(self, backend: LocalBackend) -> None:
+        self._backend = backend
+        self._store = backend.store
+
+    def start(self, request: RunRequest) -> Run:
+        return self._starter().start(request)
+
+    def send(self, session_id: str, text: str, options: RunRequest | None = None) -> Run:
+        return self._starter().send(session_id, text, options or RunRequest())
+
+    def resume(self, run_id: str) -> Run:
+        return self._starter().resume(run_id)
+
+    def rerun(
+        self,
+        session_id: str,
+        *,
+        pinned: bool = False,
+        from_stage: str | None = None,
+        grants: Sequence[str] = (),
+    ) -> Run:
+        return self._starter().rerun(session_id, pinned, from_stage, grants)
+
+    def get(self, run_id: str) -> Run:
+        self._backend.sessions.recover()
+        return self._store.runs.get(run_id)
+
+    def all(self, session_id: str | None = None, *, active: bool = False) -> list[Run]:
+        self._backend.sessions.recover()
+        if session_id is not None:
+            self._store.sessions.get(session_id)
+        return self._store.runs.all(session_id, active=active)
+
+    def events(self, run_id: str, after: int = 0, limit: int | None = None) -> list[Event]:
+        return self._store.events.read(self.get(run_id).id, after, limit)
+
+    def follow(self, run_id: str, stop: Stop, after: int = 0) -> Iterator[list[Event]]:
+        has_ended = self.get(run_id).status not in ACTIVE
+        last_news = last_check = time.monotonic()
+        while not stop.is_set():
+            if batch := self._store.events.read(run_id, after, _EVENTS_A_BATCH):
+                yield batch
+                if batch[-1].event == "end":
+                    return
+                after, last_news = batch[-1].id, time.monotonic()
+            elif has_ended:
+                return
+            if time.monotonic() - last_check > _SECONDS_BETWEEN_HEALTH_CHECKS:
+                has_ended, last_check = self.get(run_id).status not in ACTIVE, time.monotonic()
+            if len(batch) < _EVENTS_A_BATCH:
+                is_quiet = time.monotonic() - last_news > _SECONDS_UNTIL_QUIET
+                stop.wait(_SECONDS_BETWEEN_QUIET_LOOKS if is_quiet else _SECONDS_BETWEEN_LOOKS)
+
+    def cancel(self, run_id: str) -> Run:
+        from od_tui.engine.recovery import end_processes_of
+
+        if self.get(run_id).status in ACTIVE:
+            self._store.runs.request(run_id, "cancel")
+        began = time.monotonic()
+        while (run := self.get(run_id)).status in ACTIVE:
+            waited = time.monotonic() - began
+            if waited > 4 * _SECONDS_FOR_WORKER_TO_OBEY:
+                raise OdError(
+                    "cancel-failed", "The run's worker does not stop, and cannot be ended from here."
+                )
+            if waited > _SECONDS_FOR_WORKER_TO_OBEY:
+                end_processes_of(self._store, run_id)  # the next look then closes the run as cancelled
+            time.sleep(_SECONDS_BETWEEN_LOOKS * 2)
+        return run
+
+    def end_loop(self, run_id: str) -> None:
+        stage = self._state(self.get(run_id)).active_stage
+        if stage is None or not stage.stage.repeat:
+            raise OdError("no-loop", "The run is not in a stage that repeats.")
+        self._store.runs.request(run_id, "end_loop", {"stageId": stage.stage.id})
+
+    def answer(self, run_id: str, value: Any, question_id: str | None = None) -> None:
+        from od_tui.sessions.questions import check_answer, read_question
+
+        status = self.get(run_id).status
+        payload = self._store.runs.open_question(run_id)
+        if payload is None:
+            raise OdError("no-question", f"The run is not waiting for an answer; its status is {status}.")
+        question = read_question(payload)
+        if question_id not in (None, question.id):
+            raise OdError("no-question", f"The run is waiting for {question.id!r}, not {question_id!r}.")
+        checked = check_answer(question, value)
+        with self._store.database.write():
+            if self._store.runs.open_question(run_id) != payload:
+                raise OdError("no-question", "The question has just been answered elsewhere.")
+            self._store.runs.answer(run_id, question.id, checked, "user")
+
+    def kill_job(
+        self, session_id: str, job_id: str, reason: str = ""
+    ) -> Literal["requested", "already-finished"]:
+        jobs = (self._state(run).jobs for run in self.all(session_id) if job_id.startswith(run.id[:8]))
+        job = next((found[job_id] for found in jobs if job_id in found), None)
+        if job is None:
+            raise OdError("job-not-found", f"The session has no job {job_id!r}.")
+        if job.status != "running":
+            return "already-finished"
+        if job.owner == "agent":
+            raise OdError(
+                "job-not-ours", "The agent runs this command itself, so it can only be stopped with the run."
+            )
+        request = {"jobId": job_id, "reason": one_line(reason, 200) or "stopped by the user"}
+        self._store.runs.request(job.run_id, "kill_job", request)
+        return "requested"
+
+    def prompts(self, run_id: str) -> list[Prompt]:
+        return self._store.runs.prompts(self.get(run_id).id)
+
+    def rate(self, run_id: str, rating: Literal["up", "down"] | None, note: str = "") -> Run:
+        return self._store.runs.update(
+            run_id, rating=rating, rating_note=clean(note).strip() if rating else ""
+        )
+
+    def _state(self, run: Run) -> RunState:
+        from od_tui.sessions.fold import fold
+
+        return fold(run, self._store.events.read(run.id))
+
+    def _starter(self) -> Starter:
+        from od_tui.backends.local.starting import Starter
+
+        return Starter(self._backend)

@@ -1,0 +1,102 @@
+"""Sessions in this machine's store."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from threading import Event as Stop
+from typing import TYPE_CHECKING
+
+from od_tui.core import clock
+from od_tui.core.errors import OdError
+from od_tui.core.text import one_line
+from od_tui.sessions.records import RunRequest, Session, Snapshot
+
+if TYPE_CHECKING:
+    from od_tui.backends.local import LocalBackend
+
+DAYS_RESTORABLE = 30
+LONGEST_TITLE = 200
+_SECONDS_BETWEEN_LOOKS = 0.3
+
+
+class LocalSessions:
+    def __init__(self, backend: LocalBackend) -> None:
+        self._backend = backend
+        self._store = backend.store
+        self._has_purged = False
+
+    def create(self, request: RunRequest) -> Session:
+        from od_tui.backends.local.starting import Starter
+
+        return Starter(self._backend).create_session(request)
+
+    def search(self, words: str = "", *, deleted: bool = False, limit: int | None = None) -> list[Session]:
+        self.recover()
+        self._purge()
+        return self._store.sessions.search(words, deleted=deleted, limit=limit)
+
+    def get(self, session_id: str) -> Session:
+        self.recover()
+        return self._store.sessions.get(session_id)
+
+    def snapshot(self, snapshot_id: str) -> Snapshot:
+        return self._store.sessions.snapshot(snapshot_id)
+
+    def rename(self, session_id: str, title: str) -> Session:
+        title = one_line(title)
+        if not 0 < len(title) <= LONGEST_TITLE:
+            raise OdError(
+                "bad-usage", f"A title needs 1 to {LONGEST_TITLE} characters; this has {len(title)}."
+            )
+        self._store.sessions.rename(self.get(session_id).id, title)
+        return self.get(session_id)
+
+    def delete(self, session_id: str) -> None:
+        while True:
+            with self._store.database.write():
+                self._store.sessions.get(session_id)
+                active = self._store.runs.all(session_id, active=True)
+                if not active:
+                    self._store.sessions.update(session_id, "session.deleted", deleted_at=clock.now_ms())
+                    return
+                for run in active:  # all at once, or a queued run would start as the one before it stops
+                    self._store.runs.request(run.id, "cancel")
+            for run in active:
+                self._backend.runs.cancel(run.id)
+
+    def restore(self, session_id: str) -> Session:
+        self._purge()
+        session = self._store.sessions.find(session_id)
+        if session and session.deleted_at:
+            self._store.sessions.update(session_id, "session.created", deleted_at=None, title=session.title)
+        return self.get(session_id)
+
+    def watch(self, stop: Stop) -> Iterator[frozenset[str]]:
+        seen = self._store.changes.last()
+        yield frozenset()
+        while not stop.wait(_SECONDS_BETWEEN_LOOKS):
+            if changes := self._backend.changes(seen):
+                seen = changes[-1].seq
+                if changed := frozenset(each.subject for each in changes if each.kind.startswith("session.")):
+                    yield changed
+
+    def recover(self) -> None:
+        """Mark the runs whose workers have died."""
+        if self._store.runs.active_ids():
+            from od_tui.engine.recovery import recover_runs
+
+            recover_runs(self._store)
+
+    def _purge(self) -> None:
+        """Erase what was deleted long enough ago. A user's own folder is not under the session's."""
+        if self._has_purged:
+            return
+        self._has_purged = True
+        cutoff = clock.now_ms() - DAYS_RESTORABLE * 24 * 3600 * 1000
+        with suppress(OdError):
+            for session_id in self._store.sessions.deleted_before(cutoff):
+                self._store.sessions.erase(session_id)
+                shutil.rmtree(self._store.sessions.folder(session_id), ignore_errors=True)
+            self._store.changes.forget_before(cutoff)

@@ -1,0 +1,141 @@
+"""Turn a filled-in form into a snapshot, and put its files into a session."""
+
+from __future__ import annotations
+
+import os
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from od_tui.core import clock
+from od_tui.core.errors import OdError
+from od_tui.core.fields import Value
+from od_tui.core.text import format_size
+from od_tui.core.values import check_values, require_values
+from od_tui.plugins.brief import fill_brief
+from od_tui.plugins.catalog import Catalog
+from od_tui.plugins.context import gather_context
+from od_tui.plugins.model import Plugin, Stage
+from od_tui.sessions.objects import FileEntry, Objects
+from od_tui.sessions.records import RunRequest, Snapshot
+
+LARGEST_INPUT_FILE = 200 * 1024**2
+
+
+@dataclass(frozen=True)
+class Draft:
+    snapshot: Snapshot  # its files have no digests yet
+    sources: Mapping[str, Path]  # where each of them is now
+
+
+def draft(catalog: Catalog, request: RunRequest, *, aside: bool = False, allow_gaps: bool = False) -> Draft:
+    """With `aside`, or in the user's own folder, the plugin's files go under `.od-tui/`, out of the way."""
+    if not request.plugin:
+        raise OdError("bad-usage", "The request names no plugin.")
+    plugin = catalog.get(request.plugin)
+    _require_sound(plugin)
+    if allow_gaps:
+        values, problems = check_values(plugin.inputs, request.inputs)
+        gaps: dict[str, Value] = {
+            name: "{{" + name + "}}" for name in problems if not request.inputs.get(name)
+        }
+        fields = [replace(field, required=False) for field in plugin.inputs]
+        values = require_values(fields, request.inputs) | gaps
+    else:
+        values, gaps = require_values(plugin.inputs, request.inputs), {}
+    context = gather_context(plugin, catalog, request.design_system)
+    prefix = f".od-tui/{plugin.id}-{plugin.summary.digest[:6]}/" if aside or request.workdir else ""
+    sources = {f"{prefix}{path}": source for path, source in context.files.items()}
+    inputs = dict(values)
+    for field in plugin.inputs:
+        if field.type == "file" and field.name in values and field.name not in gaps:
+            inputs[field.name] = _add_input_file(sources, prefix, field.name, Path(str(values[field.name])))
+    example = f"{prefix}{plugin.example}"
+    unfilled: dict[str, Value] = {field.name: "" for field in plugin.inputs}
+    snapshot = Snapshot(
+        id="",
+        plugin=plugin,
+        inputs=inputs,
+        brief=fill_brief(plugin.query, unfilled | inputs),
+        stages=_chosen_stages(plugin, request.skipped_stages),
+        documents=context.documents,
+        files=dict.fromkeys(sources, ""),
+        example=example if example in sources else None,
+        design_colours=context.design_colours,
+        request=replace(
+            request, plugin=_lasting_name(request.plugin, plugin), inputs=_as_given(request, values)
+        ),
+        created_at=clock.now_ms(),
+    )
+    return Draft(snapshot, sources)
+
+
+def keep_files(draft: Draft, objects: Objects, workspace: Path) -> Snapshot:
+    """The snapshot with an id, its files kept for a replay and copied into the workspace."""
+    files = {
+        path: FileEntry(objects.keep(source), is_executable=os.access(source, os.X_OK))
+        for path, source in draft.sources.items()
+    }
+    objects.place(files, workspace)
+    return replace(
+        draft.snapshot, id=str(uuid.uuid4()), files={path: entry.digest for path, entry in files.items()}
+    )
+
+
+def would_collide(draft: Draft, workspace: Path) -> bool:
+    import filecmp
+
+    return any(
+        os.path.lexists(workspace / path) and not filecmp.cmp(source, workspace / path, shallow=False)
+        for path, source in draft.sources.items()
+    )
+
+
+def _require_sound(plugin: Plugin) -> None:
+    errors = [finding for finding in plugin.findings if finding.severity == "error"]
+    if errors:
+        first = errors[0]
+        raise OdError(
+            "plugin-invalid",
+            f"{plugin.id} cannot run: {first.file}:{first.line}: {first.message}\n"
+            f"See all its faults with: od-tui plugin validate {plugin.summary.path}",
+            {"pluginId": plugin.id, "errors": [finding.message for finding in errors]},
+        )
+
+
+def _chosen_stages(plugin: Plugin, skipped: tuple[str, ...]) -> tuple[Stage, ...]:
+    added = [stage.id for stage in plugin.stages if stage.added]
+    for stage_id in skipped:
+        if stage_id not in added:
+            choices = f"Choose from: {', '.join(added)}" if added else f"{plugin.id} has none."
+            raise OdError(
+                "bad-usage", f"Only an added stage can be left out, and {stage_id!r} is not one. {choices}"
+            )
+    return tuple(stage for stage in plugin.stages if stage.id not in skipped)
+
+
+def _add_input_file(sources: dict[str, Path], prefix: str, name: str, source: Path) -> str:
+    """Returns its path in the workspace."""
+    problem = None
+    if not source.is_file():
+        problem = f"{source} is not a file"
+    elif source.stat().st_size > LARGEST_INPUT_FILE:
+        problem = f"{source} is larger than {format_size(LARGEST_INPUT_FILE)}"
+    if problem:
+        raise OdError("invalid-input", f"Input {name}: {problem}", {"fields": {name: problem}})
+    path = f"{prefix}inputs/{source.name}"
+    if sources.get(path, source) != source:
+        path = f"{prefix}inputs/{len(sources)}-{source.name}"
+    sources[path] = source
+    return path
+
+
+def _lasting_name(given: str, plugin: Plugin) -> str:
+    """A relative folder would mean something else to a rerun from another directory."""
+    return given if given == plugin.id else plugin.summary.path
+
+
+def _as_given(request: RunRequest, values: Mapping[str, Value]) -> dict[str, Value]:
+    """Without the defaults that were filled in, so that a rerun picks up edited ones."""
+    return {name: value for name, value in values.items() if request.inputs.get(name) not in (None, "")}

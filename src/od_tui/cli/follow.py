@@ -1,0 +1,100 @@
+"""Follow a run from the command line, and turn its end into an exit code."""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+from threading import Event as Stop
+
+from od_tui.backends.protocol import Backend
+from od_tui.cli.output import print_json, say, warn
+from od_tui.core.errors import EXIT_CODES, OdError
+from od_tui.sessions.records import Run
+from od_tui.sessions.state import Question, RunState
+
+_ERROR_CODES = {"AGENT_AUTH_REQUIRED": "agent-auth-required", "AGENT_UNAVAILABLE": "agent-unavailable"}
+
+
+def add_follow(parser: ArgumentParser) -> None:
+    parser.add_argument("--follow", action="store_true", help="show the run until it ends")
+
+
+def report_started(backend: Backend, run: Run, options: Namespace) -> int:
+    if not options.json:
+        say(f"[run] started run {run.id}")
+    if options.follow:
+        return follow(backend, run, as_json=options.json)
+    if options.json:
+        print_json({"runId": run.id, "projectId": run.session_id, "appliedPluginSnapshotId": run.snapshot_id})
+    else:
+        say(f"It goes on in session {run.session_id}. Follow it with: od-tui run watch {run.id}")
+    return 0
+
+
+def follow(backend: Backend, run: Run, *, as_json: bool) -> int:
+    try:
+        state = _show(backend, run, as_json)
+    except KeyboardInterrupt:
+        warn(f"The run goes on. Stop it with: od-tui run cancel {run.id}")
+        return EXIT_CODES["canceled"]
+    # With Open Design a question ends the run, and its answer starts the next.
+    if state.question and backend.runs.all(run.session_id)[-1].id == run.id:
+        _answer(backend, run, state.question, as_json)
+        return follow(backend, backend.runs.all(run.session_id)[-1], as_json=as_json)
+    if state.status == "succeeded":
+        return 0
+    data = {"runId": run.id, "reason": state.reason}
+    if state.status == "canceled":
+        raise OdError("canceled", "The run was stopped.", data)
+    failure = state.failure
+    code = _ERROR_CODES.get(failure.code if failure else "", "run-failed")
+    raise OdError(
+        code, failure.message if failure else "The run failed.", data | {"cause": failure and failure.code}
+    )
+
+
+def _show(backend: Backend, run: Run, as_json: bool) -> RunState:
+    from od_tui.cli.run_printer import RunPrinter
+    from od_tui.sessions.fold import RunFold
+
+    folding = RunFold(run)
+    state = folding.state
+    is_for_a_person = sys.stdout.isatty() and not as_json
+    printer = RunPrinter(state, backend.sessions.get(run.session_id).workdir) if is_for_a_person else None
+    for batch in backend.runs.follow(run.id, Stop()):
+        for event in batch:
+            folding.apply(event)
+            if printer:
+                printer.catch_up()
+            else:
+                print_json(event._asdict(), compact=True)
+        if (
+            state.question
+            and state.status == "awaiting_input"
+            and not backend.runs.events(run.id, batch[-1].id, 1)
+        ):
+            _answer(backend, run, state.question, as_json)
+    return state
+
+
+def _answer(backend: Backend, run: Run, question: Question, as_json: bool) -> None:
+    from od_tui.cli.answering import ask_on_terminal
+    from od_tui.core.codec import to_json
+
+    if as_json or not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise OdError(
+            "awaiting-input",
+            f"The run waits for an answer to “{question.title}”. Give it in the app, or with: "
+            f"od-tui run answer {run.id} --value-json JSON",
+            {"runId": run.id, "question": to_json(question)},
+        )
+    while True:
+        try:
+            backend.runs.answer(run.id, ask_on_terminal(question), question.id)
+        except OdError as error:
+            warn(error.message)
+            if error.code in ("missing-input", "invalid-input"):
+                continue
+            if error.code != "no-question":
+                raise
+        return

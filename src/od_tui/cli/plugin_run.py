@@ -1,0 +1,107 @@
+"""`plugin apply`, `plugin prompt`, `plugin run` and `project create`: the verbs that take a filled-in form."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+
+from od_tui.cli import options as shared
+from od_tui.cli.follow import add_follow, report_started
+from od_tui.cli.output import print_json, say, warn
+from od_tui.cli.records import print_prompts
+from od_tui.core.codec import to_json
+from od_tui.core.text import one_line
+from od_tui.core.values import format_value
+
+
+def apply_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("plugin", metavar="PLUGIN", help="an id or a folder")
+    shared.add_request(parser)
+    shared.add_common(parser)
+
+
+def apply(options: Namespace) -> None:
+    request = shared.read_request(options, options.plugin)
+    with shared.open_backend(options) as backend:
+        snapshot = backend.plugins.apply(request)
+        capabilities = backend.plugins.capabilities(options.plugin)
+    granted = [item.name for item in capabilities if item.granted or item.name in request.grants]
+    plugin = snapshot.plugin
+    if options.json:
+        applied = {
+            "ok": True,
+            "pluginId": plugin.id,
+            "query": plugin.query,
+            "brief": snapshot.brief,
+            "inputs": to_json(snapshot.inputs),
+            "stages": [stage.id for stage in snapshot.stages],
+            "pipeline": {"stages": to_json(snapshot.stages)},
+            "capabilitiesRequired": list(plugin.capabilities),
+            "capabilitiesGranted": granted,
+            "unmetNeeds": list(plugin.summary.unmet_needs),
+        }
+        print_json(applied)
+        return
+    stages = [stage.id + "↻" * stage.repeat + " (added)" * stage.added for stage in snapshot.stages]
+    rows = {
+        "Brief": snapshot.request_text(),
+        "Inputs": ", ".join(
+            f"{name}={one_line(format_value(value), 60)}" for name, value in snapshot.inputs.items()
+        ),
+        "Stages": " ─ ".join(stages) or "none: one plain turn",
+        "Needs": ", ".join(name + " (not granted)" * (name not in granted) for name in plugin.capabilities),
+        "Lacks": ", ".join(plugin.summary.unmet_needs),
+    }
+    say(f"{plugin.title} {plugin.summary.version}")
+    for label, text in rows.items():
+        if text:
+            say(f"{label:<8}" + text.replace("\n", "\n" + " " * 8))
+
+
+def prompt_arguments(parser: ArgumentParser) -> None:
+    apply_arguments(parser)
+    parser.add_argument("--stage", metavar="STAGE", help="only this stage")
+
+
+def prompt(options: Namespace) -> None:
+    with shared.open_backend(options) as backend:
+        prompts = backend.plugins.prompts(shared.read_request(options, options.plugin))
+    print_prompts(prompts, stage=options.stage, as_json=options.json)
+
+
+def run_arguments(parser: ArgumentParser) -> None:
+    apply_arguments(parser)
+    parser.add_argument("--project", metavar="SESSION", help="run in this session, not in a new one")
+    parser.add_argument("--title", help="of the new session")
+    parser.add_argument("--unattended", action="store_true", help="take defaults for questions; never wait")
+    add_follow(parser)
+
+
+def run(options: Namespace) -> int:
+    request = shared.read_request(options, options.plugin)
+    request = replace(request, session_id=options.project, title=options.title, unattended=options.unattended)
+    with shared.open_backend(options) as backend:
+        if not options.json and (needs := backend.plugins.get(options.plugin).summary.unmet_needs):
+            warn(f"This plugin expects {' and '.join(needs)}, which od-tui does not supply.")
+        return report_started(backend, backend.runs.start(request), options)
+
+
+def create_project_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--name", help="the session's title")
+    parser.add_argument("--plugin", metavar="PLUGIN", help="an id or a folder")
+    parser.add_argument("--id", metavar="NEW_ID", help="the session's id; one is made up otherwise")
+    shared.add_request(parser)
+    shared.add_common(parser)
+
+
+def create_project(options: Namespace) -> None:
+    request = replace(shared.read_request(options, options.plugin), title=options.name, session_id=options.id)
+    with shared.open_backend(options) as backend:
+        session = backend.sessions.create(request)
+    if options.json:
+        project = {**to_json(session), "name": session.title}
+        print_json(
+            {"project": project, "conversationId": session.id, "appliedPluginSnapshotId": session.snapshot_id}
+        )
+    else:
+        say(f"[project] created {session.id}")

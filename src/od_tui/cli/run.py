@@ -1,0 +1,112 @@
+"""The `run` verbs."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+from od_tui.cli import options as shared
+from od_tui.cli.follow import add_follow, follow, report_started
+from od_tui.cli.output import print_json, print_table, say
+from od_tui.cli.records import local_time, print_prompts, run_json
+
+
+def _add_run(parser: ArgumentParser) -> None:
+    parser.add_argument("run", metavar="RUN", help="the run's id")
+    shared.add_common(parser)
+
+
+def list_runs_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--project", metavar="SESSION", help="only this session's runs")
+    parser.add_argument("--active", action="store_true", help="only those that have not ended")
+    shared.add_common(parser)
+
+
+def list_runs(options: Namespace) -> None:
+    with shared.open_backend(options) as backend:
+        runs = backend.runs.all(options.project, active=options.active)[::-1]
+    if options.json:
+        print_json({"runs": [run_json(run) for run in runs]})
+    elif runs:
+        rows = [
+            (r.id, r.status, r.session_id, r.plugin_id or "", r.agent_id, local_time(r.created_at))
+            for r in runs
+        ]
+        print_table(("RUN", "STATUS", "SESSION", "PLUGIN", "AGENT", "STARTED"), rows)
+    else:
+        say("No runs. Start one with: od-tui plugin run PLUGIN")
+
+
+watch_arguments = cancel_arguments = _add_run
+
+
+def watch(options: Namespace) -> int:
+    with shared.open_backend(options) as backend:
+        return follow(backend, backend.runs.get(options.run), as_json=options.json)
+
+
+def cancel(options: Namespace) -> None:
+    with shared.open_backend(options) as backend:
+        run = backend.runs.cancel(options.run)
+    if options.json:
+        print_json({"ok": True, "run": run_json(run)})
+    else:
+        say(
+            f"[run] canceled {run.id}"
+            if run.status == "canceled"
+            else f"[run] {run.id} had ended: {run.status}"
+        )
+
+
+def answer_arguments(parser: ArgumentParser) -> None:
+    _add_run(parser)
+    answer = parser.add_mutually_exclusive_group(required=True)
+    answer.add_argument("--value-json", metavar="JSON", help="the answer, or @FILE that holds it")
+    answer.add_argument("--skip", action="store_true", help="go on without an answer")
+    parser.add_argument("--question", metavar="QUESTION", help="refuse unless this is the open question's id")
+
+
+def answer(options: Namespace) -> None:
+    value = None if options.skip else shared.read_json_option("--value-json", options.value_json)
+    with shared.open_backend(options) as backend:
+        backend.runs.answer(options.run, value, options.question)
+    if options.json:
+        print_json({"ok": True, "runId": options.run})
+    else:
+        say(f"[run] answered {options.run}")
+
+
+def resume_arguments(parser: ArgumentParser) -> None:
+    _add_run(parser)
+    add_follow(parser)
+
+
+def resume(options: Namespace) -> int:
+    with shared.open_backend(options) as backend:
+        return report_started(backend, backend.runs.resume(options.run), options)
+
+
+def prompt_arguments(parser: ArgumentParser) -> None:
+    _add_run(parser)
+    parser.add_argument("--stage", metavar="STAGE", help="only this stage")
+
+
+def prompt(options: Namespace) -> None:
+    with shared.open_backend(options) as backend:
+        print_prompts(backend.runs.prompts(options.run), stage=options.stage, as_json=options.json)
+
+
+def rate_arguments(parser: ArgumentParser) -> None:
+    _add_run(parser)
+    parser.add_argument("rating", choices=("up", "down", "none"))
+    parser.add_argument("--note", default="", metavar="TEXT", help="why")
+
+
+def rate(options: Namespace) -> None:
+    with shared.open_backend(options) as backend:
+        run = backend.runs.rate(
+            options.run, None if options.rating == "none" else options.rating, options.note
+        )
+    if options.json:
+        print_json({"ok": True, "run": run_json(run)})
+    else:
+        say(f"[run] rated {run.id} {options.rating}")

@@ -1,0 +1,89 @@
+"""Draw a run for a person, as lines that only ever scroll."""
+
+from __future__ import annotations
+
+from od_tui.cli.output import say
+from od_tui.core.text import format_duration, one_line, plural
+from od_tui.sessions import state as blocks
+from od_tui.sessions.state import Block, RunState, StageState
+from od_tui.sessions.tool_summary import summarize
+from od_tui.workflows import run_wording
+
+_MARKS = {"passed": "✓", "earlier": "✓", "running": "◐", "failed": "✗", "pending": "○", "declared": "○"}
+
+
+class RunPrinter:
+    def __init__(self, state: RunState, workdir: str) -> None:
+        self._state = state
+        self._workdir = workdir
+        self._printed = 0
+        self._streamed = ""  # of the last block, if that is text
+        say(f"Agent: {run_wording.agent_label(state.run)}")
+
+    def catch_up(self) -> None:
+        self._stream()
+        for block in self._state.blocks[self._printed :]:
+            if self._streamed and not self._streamed.endswith("\n"):
+                say()
+            self._printed, self._streamed = self._printed + 1, ""
+            if lines := self._describe(block):
+                say("  " * block.depth + "\n".join(lines))
+            self._stream()
+
+    def _stream(self) -> None:
+        block = self._state.blocks[self._printed - 1] if self._printed else None
+        if isinstance(block, blocks.TextBlock) and block.text != self._streamed:
+            was_discarded = len(block.text) < len(self._streamed)
+            say(f" (cut off)\n{block.text}" if was_discarded else block.text[len(self._streamed) :], end="")
+            self._streamed = block.text
+
+    def _describe(self, block: Block) -> list[str]:
+        match block:
+            case blocks.UserBlock(text=text):
+                return [f"> {one_line(text, 200)}"]
+            case blocks.StageBlock():
+                return ["", self._pipeline()]
+            case blocks.VerdictBlock(stage_id=stage_id, outcome=outcome, signals=signals):
+                readings = [
+                    f"  {name} = {run_wording.signal_value(signal)} ({run_wording.signal_origin(signal)})"
+                    + (f": {one_line(signal.detail, 200)}" if signal.detail else "")
+                    for name, signal in signals.items()
+                ]
+                return [f"{stage_id}: {run_wording.verdict(outcome)}", *readings]
+            case blocks.ToolBlock(name=name, input=arguments):
+                summary = summarize(name, arguments, self._workdir)
+                return [f"▸ {summary.verb} {one_line(summary.target, 70)}".rstrip()]
+            case blocks.JobBlock(job=job):
+                return [f"$ {one_line(job.command, 200)}"]
+            case blocks.QuestionBlock(question=question):
+                return [f"? {question.title}"]
+            case blocks.NoticeBlock(text=text):
+                return [f"! {text}"]
+            case blocks.ErrorBlock(failure=failure):
+                return [f"✗ {failure.message} ({', '.join(run_wording.failure_facts(failure))})"]
+            case blocks.EndBlock():
+                return self._ending(block)
+        return []
+
+    def _pipeline(self) -> str:
+        strip = " ── ".join(map(_stage, self._state.stages))
+        return strip if self._state.stages_tracked else f"{strip}  ({run_wording.NOT_TRACKED})"
+
+    def _ending(self, end: blocks.EndBlock) -> list[str]:
+        verdict = ", ".join(
+            filter(None, (run_wording.ending(end.status, end.reason), run_wording.spending(end.usage)))
+        )
+        made = f"{plural(len(end.files), 'file')} in {self._workdir}:" if end.files else "No files were made."
+        pipeline = [self._pipeline()] if self._state.stages else []
+        return ["", *pipeline, f"{verdict}. {made}", *(f"  {path}" for path in end.files)]
+
+
+def _stage(state: StageState) -> str:
+    words = [_MARKS.get(state.status, "–"), state.stage.id]
+    if state.attempts > 1:
+        words.append(f"×{state.attempts}")
+    if state.status not in _MARKS:
+        words.append(f"({run_wording.STAGE_WORDS[state.status]})")
+    elif state.started_at and state.ended_at:
+        words.append(format_duration(state.ended_at - state.started_at))
+    return " ".join(words)

@@ -1,0 +1,165 @@
+"""The `session` verbs, but for export and compare."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+from od_tui.cli import options as shared
+from od_tui.cli.follow import add_follow, report_started
+from od_tui.cli.output import confirm, print_json, print_table, say
+from od_tui.cli.records import local_time, run_json
+from od_tui.core.codec import to_json
+from od_tui.core.errors import OdError
+from od_tui.core.text import one_line
+from od_tui.sessions.records import RunRequest, Session
+
+
+def _add_session(parser: ArgumentParser) -> None:
+    parser.add_argument("session", metavar="SESSION", help="the session's id")
+    shared.add_common(parser)
+
+
+def _report(session: Session, options: Namespace, verb: str) -> None:
+    if options.json:
+        print_json(to_json(session))
+    else:
+        say(f"[session] {verb} {session.id}: {session.title}")
+
+
+def list_sessions_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "words", nargs="*", metavar="WORDS", help="look for these in titles, requests and replies"
+    )
+    parser.add_argument("--deleted", action="store_true", help="list those that can be restored")
+    parser.add_argument("--limit", type=shared.positive_number, metavar="N", help="at most this many")
+    shared.add_common(parser)
+
+
+def list_sessions(options: Namespace) -> None:
+    with shared.open_backend(options) as backend:
+        sessions = backend.sessions.search(
+            " ".join(options.words), deleted=options.deleted, limit=options.limit
+        )
+    if options.json:
+        print_json({"sessions": to_json(sessions)})
+    elif sessions:
+        rows = [(s.id, s.status, local_time(s.created_at), s.plugin_id or "", s.title) for s in sessions]
+        print_table(("SESSION", "STATUS", "STARTED", "PLUGIN", "TITLE"), rows)
+    elif options.words or options.deleted:
+        say("No session matches.")
+    else:
+        say(f"No sessions in {backend.location}. Start one with: od-tui plugin run PLUGIN")
+
+
+show_arguments = restore_arguments = _add_session
+
+
+def show(options: Namespace) -> None:
+    from od_tui.sessions.fold import fold
+    from od_tui.sessions.messages import messages
+    from od_tui.sessions.tool_summary import summarize
+    from od_tui.workflows.run_wording import agent_label
+
+    with shared.open_backend(options) as backend:
+        session = backend.sessions.get(options.session)
+        states = [fold(run, backend.runs.events(run.id)) for run in backend.runs.all(session.id)]
+        inputs = backend.sessions.snapshot(session.snapshot_id).inputs if session.snapshot_id else {}
+    if options.json:
+        runs = [
+            {**run_json(state.run), "question": to_json(state.question), "files": state.files}
+            for state in states
+        ]
+        said = [message for state in states for message in messages(state)]
+        print_json({**to_json(session), "inputs": to_json(inputs), "runs": runs, "messages": to_json(said)})
+        return
+    say(f"{session.title}\n{session.status}, {local_time(session.created_at)}, in {session.workdir}")
+    for state in states:
+        say(f"\n══ run {state.run.id} · {agent_label(state.run)} · {state.run.status}")
+        for message in messages(state):
+            say(f"\n{'You' if message.role == 'user' else 'Agent'}: {message.text}")
+            for call in message.tool_calls:
+                summary = summarize(call.name, call.input, session.workdir)
+                say(f"  ▸ {summary.verb} {one_line(summary.target, 70)}")
+        for line in filter(
+            None, (state.run.error, state.question and f"Waiting for: {state.question.title}")
+        ):
+            say(f"\n{line}")
+        if state.files:
+            say(f"\nFiles: {', '.join(state.files)}")
+
+
+def rename_arguments(parser: ArgumentParser) -> None:
+    _add_session(parser)
+    parser.add_argument("title", metavar="TITLE")
+
+
+def rename(options: Namespace) -> None:
+    with shared.open_backend(options) as backend:
+        _report(backend.sessions.rename(options.session, options.title), options, "renamed")
+
+
+def delete_arguments(parser: ArgumentParser) -> None:
+    _add_session(parser)
+    parser.add_argument("--yes", action="store_true", help="do not ask")
+
+
+def delete(options: Namespace) -> None:
+    with shared.open_backend(options) as backend:
+        session = backend.sessions.get(options.session)
+        can_restore = "restore" in backend.features
+        fate = "It can be restored for 30 days." if can_restore else "On this daemon that is final."
+        if not (options.yes or confirm(f"Delete “{session.title}”? {fate}")):
+            raise OdError("canceled", "Nothing was deleted.")
+        backend.sessions.delete(session.id)
+    if options.json:
+        print_json({"ok": True, "id": session.id, "restorable": can_restore})
+    else:
+        say(
+            f"[session] deleted {session.id}"
+            + f". Undo with: od-tui session restore {session.id}" * can_restore
+        )
+
+
+def restore(options: Namespace) -> None:
+    with shared.open_backend(options) as backend:
+        _report(backend.sessions.restore(options.session), options, "restored")
+
+
+def send_arguments(parser: ArgumentParser) -> None:
+    _add_session(parser)
+    parser.add_argument("text", metavar="TEXT")
+    shared.add_agent(parser)
+    shared.add_grants(parser)
+    parser.add_argument("--unattended", action="store_true", help="take defaults for questions; never wait")
+    add_follow(parser)
+
+
+def send(options: Namespace) -> int:
+    request = RunRequest(
+        agent=options.agent,
+        model=options.model,
+        grants=shared.split_commas(options.grant_caps),
+        max_tokens=options.max_tokens,
+        unattended=options.unattended,
+    )
+    with shared.open_backend(options) as backend:
+        return report_started(backend, backend.runs.send(options.session, options.text, request), options)
+
+
+def rerun_arguments(parser: ArgumentParser) -> None:
+    _add_session(parser)
+    parser.add_argument(
+        "--pinned", action="store_true", help="replay the plugin as it was, even if it is gone"
+    )
+    parser.add_argument("--from-stage", metavar="STAGE", help="start here, on a copy of the files before it")
+    shared.add_grants(parser)
+    add_follow(parser)
+
+
+def rerun(options: Namespace) -> int:
+    grants = shared.split_commas(options.grant_caps)
+    with shared.open_backend(options) as backend:
+        run = backend.runs.rerun(
+            options.session, pinned=options.pinned, from_stage=options.from_stage, grants=grants
+        )
+        return report_started(backend, run, options)

@@ -1,0 +1,68 @@
+"""What the parts of one worker share."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from od_tui.core.processes import OWNER_VARIABLE, identify
+from od_tui.core.settings import Settings
+from od_tui.core.usage import Usage
+from od_tui.engine.liveness import owner_marker
+from od_tui.engine.log import RunLog
+from od_tui.sessions.events import EndReason
+from od_tui.sessions.records import Run, Session, Snapshot
+from od_tui.sessions.store import Store
+
+
+class RunStopped(Exception):
+    """The engine ends the run, whatever the stage's `onFailure` says."""
+
+    def __init__(self, code: str, message: str, reason: EndReason = "error") -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.reason = reason
+
+
+@dataclass
+class RunContext:
+    store: Store
+    settings: Settings
+    run: Run
+    session: Session
+    snapshot: Snapshot | None
+    log: RunLog
+    usage: Usage = Usage()
+    loops_to_end: set[str] = field(default_factory=set)  # stage ids
+
+    @property
+    def workspace(self) -> Path:
+        return Path(self.session.workdir)
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {
+            **os.environ,
+            "PWD": self.session.workdir,
+            "OD_PROJECT_ID": self.session.id,
+            "OD_RUN_ID": self.run.id,
+            OWNER_VARIABLE: owner_marker(self.run.id),
+        }
+
+    def tokens_left(self) -> int | None:
+        return None if self.run.max_tokens is None else max(0, self.run.max_tokens - self.usage.tokens)
+
+    def note_process(self, pid: int) -> None:
+        if process := identify(pid):
+            self.store.runs.note_process(self.run.id, process)
+
+    def require_workspace(self) -> None:
+        if not self.workspace.is_dir():
+            remedy = (
+                "Put it back, then resume."
+                if self.session.is_users_folder
+                else "Resume to restore its files."
+            )
+            raise RunStopped("WORKSPACE_MISSING", f"The workspace {self.workspace} is gone. {remedy}")

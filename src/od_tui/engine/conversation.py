@@ -1,0 +1,205 @@
+"""Give one step to the agent and see it through: its thread, retries, questions and the budget."""
+
+from __future__ import annotations
+
+import asyncio
+from dataclasses import replace
+
+from od_tui.agents.protocol import Agent, AgentContext, AgentFailure, Task, Turn
+from od_tui.agents.registry import create_agent
+from od_tui.engine.asking import Asker
+from od_tui.engine.context import RunContext, RunStopped
+from od_tui.engine.ending import error_data
+from od_tui.engine.host import TurnHost
+from od_tui.engine.jobs import Jobs
+from od_tui.engine.prompt import Step, compose, history_section
+from od_tui.engine.signals import agent_signals, condition_of
+from od_tui.sessions.events import AgentData, RetryAttempted, Start
+from od_tui.sessions.fold import fold
+from od_tui.sessions.messages import messages
+from od_tui.sessions.records import Prompt, PromptSection
+from od_tui.sessions.store.sessions import Thread
+from od_tui.sessions.tags import FormTag, Piece, SignalTag, TagSplitter
+
+Reported = dict[str, float | bool | None]
+
+MOST_UNATTENDED_QUESTIONS = 3
+LONGEST_RETRY_DELAY = 300.0
+_NO_PLUGIN = "no-plugin"
+
+
+class Conversation:
+    def __init__(self, context: RunContext, asker: Asker, jobs: Jobs) -> None:
+        self._context = context
+        self._asker = asker
+        self._jobs = jobs
+        self._agent: Agent | None = None
+        stored = context.store.sessions.thread(context.session.id)
+        self._thread = (
+            stored if stored and stored.agent_id == context.run.agent_id else Thread(context.run.agent_id)
+        )
+
+    async def carry_out(self, step: Step) -> Reported:
+        """Returns the signals that the agent reported. Raises AgentFailure, which is already in the log."""
+        reported: Reported = {}
+        rounds = 0
+        while True:
+            pieces = await self._turn_with_retries(step)
+            reported |= {piece.name: piece.value for piece in pieces if isinstance(piece, SignalTag)}
+            forms = [piece for piece in pieces if isinstance(piece, FormTag)]
+            if not forms:
+                return reported
+            rounds += 1
+            if step.unattended and rounds > MOST_UNATTENDED_QUESTIONS:
+                raise RunStopped(
+                    "ANSWER_NEEDED", "The agent keeps asking questions, and this run is unattended."
+                )
+            step = replace(step, answer="\n\n".join([await self._asker.form(form) for form in forms]))
+
+    async def close(self) -> None:
+        if self._agent:
+            await self._agent.close()
+
+    def require_budget(self) -> None:
+        if self._context.tokens_left() == 0:
+            raise self._budget_spent()
+
+    def _budget_spent(self) -> RunStopped:
+        used, budget = self._context.usage.tokens, self._context.run.max_tokens or 0
+        message = f"The run used {used:,} tokens of its budget of {budget:,}. Resume it to go on."
+        return RunStopped("BUDGET_EXCEEDED", message, "budget_exceeded")
+
+    async def _turn_with_retries(self, step: Step) -> list[Piece]:
+        log, settings = self._context.log, self._context.settings
+        prompt, retries = self._compose(step), 0
+        while True:
+            thread_id = self._thread.id
+            try:
+                return await self._turn(step, prompt)
+            except AgentFailure as failure:
+                if failure.code == "BUDGET_EXCEEDED":
+                    raise self._budget_spent() from failure
+                if failure.code == "THREAD_GONE" and thread_id:
+                    log.notice(
+                        "The agent no longer has this thread, so it starts afresh with the full context."
+                    )
+                    self._thread = Thread(self._thread.agent_id)
+                    prompt = self._compose(step)
+                    continue
+                self._context.require_workspace()
+                log.add("error", error_data(failure))
+                if not failure.retryable or failure.retried_by_agent or retries >= settings.retries:
+                    raise
+                delay = min(LONGEST_RETRY_DELAY, failure.retry_after or settings.retry_delay * 2**retries)
+            retries += 1
+            waiting = RetryAttempted(
+                retry_attempt_index=retries,
+                retry_max_attempts=settings.retries,
+                retry_delay_ms=int(delay * 1000),
+            )
+            log.add("run_retry_attempted", waiting)
+            await asyncio.sleep(delay)
+
+    def _compose(self, step: Step) -> Prompt:
+        context, thread = self._context, self._thread
+        in_full = thread.id is None or thread.context_of != (context.run.snapshot_id or _NO_PLUGIN)
+        history = self._history() if thread.id is None else None
+        prompt = compose(context.snapshot, step, in_full=in_full, history=history)
+        context.store.runs.add_prompt(context.run.id, prompt)
+        return prompt
+
+    def _history(self) -> PromptSection | None:
+        context = self._context
+        context.log.flush()
+        said = []
+        for run in context.store.runs.all(context.session.id):
+            is_this_run = run.id == context.run.id  # its request has a section of its own
+            said += messages(
+                fold(replace(run, message="") if is_this_run else run, context.store.events.read(run.id))
+            )
+            if is_this_run:
+                break
+        return history_section(said)
+
+    async def _turn(self, step: Step, prompt: Prompt) -> list[Piece]:
+        context, thread = self._context, self._thread
+        context.require_workspace()
+        self.require_budget()
+        host = TurnHost(context, thread, self._asker, self._jobs)
+        turn = Turn(prompt.text, thread.id, thread.memory, self._task(step))
+        self._agent = self._agent or self._start_agent()
+        working = asyncio.create_task(self._agent.run_turn(turn, host))
+        over_budget = asyncio.create_task(host.went_over_budget.wait())
+        try:
+            await asyncio.wait([working, over_budget], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            over_budget.cancel()
+            working.cancel()
+            await asyncio.wait([working])
+            pieces = self._read_reply(host.messages)
+            context.store.sessions.save_thread(context.session.id, thread)
+        if working.cancelled():
+            raise self._budget_spent()
+        working.result()
+        thread.context_of = context.run.snapshot_id or _NO_PLUGIN
+        context.store.sessions.save_thread(context.session.id, thread)
+        context.log.add("agent", AgentData(type="turn_end"))
+        return pieces
+
+    def _read_reply(self, said: list[str]) -> list[Piece]:
+        """Its pieces, with the prose put into the session's search text."""
+        splitter, pieces, prose = TagSplitter(), [], []
+        for message in said:
+            found = splitter.feed(message)
+            pieces += found
+            prose.append("".join(piece for piece in found if isinstance(piece, str)))
+        self._context.store.sessions.index(self._context.session.id, "\n".join(prose))
+        return pieces + splitter.finish()
+
+    def _start_agent(self) -> Agent:
+        context, run = self._context, self._context.run
+        servers = context.snapshot.plugin.mcp_servers if context.snapshot else ()
+        agent_context = AgentContext(
+            workspace=context.workspace,
+            state_folder=context.store.sessions.folder(run.session_id) / "agent",
+            environment=context.environment,
+            model=run.model,
+            grants=frozenset(run.grants),
+            mcp_servers=tuple(server for server in servers if f"mcp:{server.name}" in run.grants),
+        )
+        agent = create_agent(context.store.home, context.settings, run.agent_id, agent_context)
+        started = Start(
+            runId=run.id,
+            agentId=run.agent_id,
+            streamFormat=run.agent_protocol,
+            projectId=run.session_id,
+            cwd=context.session.workdir,
+            model=run.model,
+        )
+        context.log.add("start", started)
+        if run.max_tokens and run.agent_protocol == "text":
+            context.log.notice("This agent reports no tokens, so the budget cannot stop it.")
+        return agent
+
+    def _task(self, step: Step) -> Task:
+        snapshot, stage = self._context.snapshot, step.stage
+        message = step.answer or (step.request if step.is_follow_up else None)
+        if snapshot is None:
+            return Task(title=self._context.session.title, brief=step.request, message=message)
+        condition = condition_of(stage) if stage else None
+        return Task(
+            title=snapshot.plugin.title,
+            brief=snapshot.brief if step.is_follow_up else step.request,
+            inputs=snapshot.inputs,
+            labels={field.name: field.label for field in snapshot.plugin.inputs},
+            assets=tuple(snapshot.files),
+            example=snapshot.example,
+            design_colours=snapshot.design_colours,
+            stage_id=stage.id if stage else None,
+            atoms=stage.atoms if stage else (),
+            iteration=step.iteration,
+            wanted_signals=tuple(agent_signals(condition)) if condition else (),
+            score_scale=condition.score_scale if condition else Task.score_scale,
+            is_last_stage=stage is None or stage == snapshot.stages[-1],
+            message=message,
+        )

@@ -1,0 +1,111 @@
+"""Close a run's log. Its worker does so, or whoever finds that worker gone."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from pathlib import Path
+
+from od_tui.agents.protocol import AgentFailure
+from od_tui.core import clock
+from od_tui.core.redact import redact
+from od_tui.core.usage import Usage
+from od_tui.sessions.events import End, EndReason, EndStatus, ErrorData, ErrorDetail
+from od_tui.sessions.fold import fold, run_status
+from od_tui.sessions.objects import Objects, changed_paths
+from od_tui.sessions.records import ACTIVE, Run
+from od_tui.sessions.state import RunState
+from od_tui.sessions.store import Store
+
+_STATUS: dict[EndReason, EndStatus] = {
+    "model_stop": "succeeded",
+    "canceled": "canceled",
+    "declined": "canceled",
+}
+_CODE: dict[EndStatus, int] = {"succeeded": 0, "failed": 1, "canceled": 130}
+
+
+def error_data(failure: AgentFailure) -> ErrorData:
+    message = redact(failure.message)
+    detail = ErrorDetail(
+        code=failure.code,
+        message=message,
+        retryable=failure.retryable,
+        phase=failure.phase,
+        systemCode=failure.system_code,
+        details=redact(failure.detail),
+    )
+    return ErrorData(message=message, error=detail)
+
+
+def take_checkpoint(
+    store: Store, run: Run, stage_id: str | None = None, iteration: int = 0, *, baseline: bool = False
+) -> int | None:
+    session = store.sessions.find(run.session_id)
+    if session is None or not Path(session.workdir).is_dir():
+        return None  # an empty checkpoint would hide the files that can still be restored
+    objects = Objects(store.sessions.folder(session.id))
+    files = objects.capture(Path(session.workdir), store.checkpoints.latest(session.id))
+    return store.checkpoints.add(run, files, stage_id, iteration, baseline=baseline)
+
+
+def end_run(store: Store, run: Run, reason: EndReason, error: ErrorData | None = None) -> None:
+    """`error` is one that is not in the log yet."""
+    state = fold(run, store.events.read(run.id))
+    made = _files_made(store, state)
+    status = _STATUS.get(reason, "failed")
+    now = clock.now_ms()
+    end = End(
+        status=status,
+        reason=reason,
+        code=_CODE[status],
+        usage=_usage_data(state.usage),
+        artifactPaths=made,
+        artifactCount=len(made),
+        resumable=status != "succeeded",
+    )
+    code, message = (state.failure.code, state.failure.message) if state.failure else (None, None)
+    if error:
+        code, message = error["error"]["code"], error["message"]
+    with store.database.write():
+        if store.runs.get(run.id).status not in ACTIVE:
+            return
+        if error:
+            store.events.append(run.id, [("error", {**error, "at": now})])
+        store.events.append(run.id, [("end", {**end, "at": now})])
+        failure = {"error": message, "error_code": code} if status == "failed" else {}
+        store.runs.update(
+            run.id,
+            status=run_status(status, reason),
+            reason=reason,
+            ended_at=now,
+            usage=state.usage,
+            **failure,
+        )
+
+
+def _files_made(store: Store, state: RunState) -> list[str]:
+    run = state.run
+    baseline = store.checkpoints.baseline(run)
+    if baseline is None:
+        return []
+    open_stage = next((stage for stage in state.stages if stage.status in ("running", "failed")), None)
+    place = (open_stage.stage.id, open_stage.attempts - 1) if open_stage else (None, 0)
+    taken = {
+        (each.stage_id, each.iteration)
+        for each in store.checkpoints.all(run.session_id)
+        if each.run_id == run.id
+    }
+    if (open_stage or not run.stages) and place not in taken:
+        with suppress(OSError):  # on a full disk, the checkpoint before will have to do
+            take_checkpoint(store, run, *place)
+    return changed_paths(baseline, store.checkpoints.latest(run.session_id))
+
+
+def _usage_data(usage: Usage) -> dict[str, int | float | None]:
+    return {
+        "input_tokens": usage.input_tokens,
+        "output_tokens": usage.output_tokens,
+        "cached_input_tokens": usage.cached_tokens,
+        "total_tokens": usage.tokens,
+        "cost_usd": usage.cost_usd,
+    }

@@ -1,0 +1,100 @@
+"""The engine as an agent sees it during one turn: its events go into the log."""
+
+from __future__ import annotations
+
+import asyncio
+from typing import Any
+
+from od_tui.agents import protocol as agent
+from od_tui.core.text import clean
+from od_tui.core.usage import Usage
+from od_tui.engine.asking import Asker
+from od_tui.engine.context import RunContext
+from od_tui.engine.jobs import Jobs
+from od_tui.sessions.events import AgentData
+from od_tui.sessions.store.sessions import Thread
+
+LONGEST_TOOL_RESULT = 1024**2
+
+
+class TurnHost:
+    def __init__(self, context: RunContext, thread: Thread, asker: Asker, jobs: Jobs) -> None:
+        self._context = context
+        self._thread = thread
+        self._asker = asker
+        self._jobs = jobs
+        self._messages: list[list[str]] = [[]]
+        self.went_over_budget = asyncio.Event()  # set when the agent goes on working past it
+
+    @property
+    def messages(self) -> list[str]:
+        return ["".join(parts) for parts in self._messages]
+
+    def emit(self, event: agent.AgentEvent) -> None:
+        match event:
+            case agent.Text(delta, parent):
+                self._delta("text_delta", delta, parent)
+            case agent.Thinking(delta, parent):
+                self._delta("thinking_delta", delta, parent)
+            case agent.MessageEnded():
+                self._messages.append([])
+                self._log(AgentData(type="message_end"))
+            case agent.TextDiscarded():
+                self._messages[-1].clear()
+                self._log(AgentData(type="text_discarded"))
+            case agent.ToolCall(call_id, name, arguments, parent, command):
+                self._messages.append([])
+                call = AgentData(type="tool_use", id=call_id, name=name, input=arguments)
+                self._log(call, parentId=parent, command=command)
+            case agent.ToolResult(call_id, content, is_error, exit_code):
+                if len(content) > LONGEST_TOOL_RESULT:
+                    content = content[:LONGEST_TOOL_RESULT] + "\n[output cut]"
+                result = AgentData(type="tool_result", toolUseId=call_id, content=content, isError=is_error)
+                self._log(result, exitCode=exit_code)
+                if self.tokens_left() == 0:
+                    self.went_over_budget.set()
+            case agent.Todos(items):
+                todos = [{"content": item.content, "status": item.status} for item in items]
+                self._log(AgentData(type="tool_use", id="todos", name="TodoWrite", input={"todos": todos}))
+            case agent.Spent(usage):
+                self._spend(usage)
+            case agent.ThreadStarted(thread_id):
+                self._thread.id = thread_id
+                self._save_thread()
+            case agent.Notice(message):
+                self._context.log.notice(message)
+
+    def started_process(self, pid: int) -> None:
+        self._context.note_process(pid)
+
+    async def ask_permission(self, title: str, detail: str) -> bool:
+        return await self._asker.permission(title, detail)
+
+    async def start_job(self, command: str) -> agent.Job:
+        return await self._jobs.start(command)
+
+    def tokens_left(self) -> int | None:
+        return self._context.tokens_left()
+
+    def _delta(self, kind: str, delta: str, parent: str | None) -> None:
+        # Cleaned here, so that the merged message reads the same as its parts did.
+        if text := clean(delta):
+            self._log(AgentData(type=kind, delta=text), parentId=parent)
+            if kind == "text_delta" and not parent:
+                self._messages[-1].append(text)
+
+    def _spend(self, usage: Usage) -> None:
+        self._context.usage += usage
+        counts = {
+            "input_tokens": usage.input_tokens,
+            "output_tokens": usage.output_tokens,
+            "cached_input_tokens": usage.cached_tokens,
+        }
+        self._log(AgentData(type="usage", usage=counts), costUsd=usage.cost_usd)
+        self._save_thread()
+
+    def _save_thread(self) -> None:
+        self._context.store.sessions.save_thread(self._context.session.id, self._thread)
+
+    def _log(self, data: AgentData, **optional: Any) -> None:
+        self._context.log.add("agent", {**data, **{k: v for k, v in optional.items() if v is not None}})

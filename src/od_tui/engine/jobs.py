@@ -1,0 +1,115 @@
+"""Shell commands that the engine runs itself, with their output in the event log."""
+
+from __future__ import annotations
+
+import asyncio
+import codecs
+import os
+from contextlib import suppress
+
+from od_tui.agents.api.endpoints import key_variables
+from od_tui.core.processes import end_tree
+from od_tui.engine.context import RunContext
+from od_tui.sessions.events import JobEnded, JobOutput, JobStarted
+from od_tui.sessions.transcript import JOB_OUTPUT_LIMIT
+
+_KEPT_TAIL = 32 * 1024  # a failure is usually told last, so the agent gets the end too
+_SECONDS_TO_DRAIN = 0.5
+
+
+class ShellJob:
+    def __init__(
+        self, context: RunContext, job_id: str, process: asyncio.subprocess.Process, pipe: int
+    ) -> None:
+        self.id = job_id
+        self.exit_code: int | None = None
+        self._log = context.log
+        self._process = process
+        self._head: list[str] = []
+        self._tail = ""
+        self._room = JOB_OUTPUT_LIMIT
+        self._kill_reason: str | None = None
+        self._watching = asyncio.create_task(self._watch(pipe))
+
+    @property
+    def output(self) -> str:
+        return "".join(self._head) + (f"\n[output cut]\n{self._tail}" if self._tail else "")
+
+    async def wait(self) -> int:
+        return await asyncio.shield(self._watching)
+
+    async def kill(self, reason: str) -> None:
+        if self.exit_code is None:
+            self._kill_reason = self._kill_reason or reason
+            await end_tree(self._process.pid)
+            await self.wait()
+
+    async def _watch(self, pipe: int) -> int:
+        reading = asyncio.create_task(self._read(pipe))
+        code = await self._process.wait()
+        # A daemon that the command left behind may hold the pipe open for ever.
+        await asyncio.wait([reading], timeout=_SECONDS_TO_DRAIN)
+        self.exit_code = code
+        self._log.add("job_ended", JobEnded(jobId=self.id, exitCode=code, killReason=self._kill_reason))
+        return code
+
+    async def _read(self, pipe: int) -> None:
+        reader = asyncio.StreamReader()
+        decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        with open(pipe, "rb", buffering=0) as file:
+            loop = asyncio.get_running_loop()
+            await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), file)
+            while data := await reader.read(64 * 1024):
+                if self.exit_code is None:
+                    self._record(data, decoder)
+
+    def _record(self, data: bytes, decoder: codecs.IncrementalDecoder) -> None:
+        if self._room >= 0:
+            chunk = JobOutput(jobId=self.id, chunk=decoder.decode(data[: self._room]))
+            data, self._room = data[self._room :], self._room - len(data)
+            if data:
+                chunk["truncated"] = True
+            self._head.append(chunk["chunk"])
+            self._log.add("job_output", chunk)
+        self._tail = (self._tail + decoder.decode(data))[-_KEPT_TAIL:]
+
+
+class Jobs:
+    def __init__(self, context: RunContext) -> None:
+        self._context = context
+        self._jobs: dict[str, ShellJob] = {}
+        self._started = 0
+
+    async def start(self, command: str) -> ShellJob:
+        context = self._context
+        keys = key_variables(context.settings)  # a command that prints its environment must not log them
+        # Our own pipe: asyncio would not report the exit until every holder of its pipe had gone.
+        output, output_end = os.pipe()
+        try:
+            process = await asyncio.create_subprocess_shell(
+                command,
+                cwd=context.workspace,
+                env={name: value for name, value in context.environment.items() if name not in keys},
+                stdin=asyncio.subprocess.DEVNULL,
+                stdout=output_end,
+                stderr=output_end,
+                start_new_session=True,
+            )
+        except BaseException:
+            os.close(output)
+            raise
+        finally:
+            os.close(output_end)
+        context.note_process(process.pid)
+        self._started += 1
+        job_id = f"{context.run.id[:8]}-job-{self._started}"
+        context.log.add("job_started", JobStarted(jobId=job_id, command=command))
+        self._jobs[job_id] = ShellJob(context, job_id, process, output)
+        return self._jobs[job_id]
+
+    async def kill(self, job_id: str, reason: str) -> None:
+        with suppress(KeyError):
+            await self._jobs[job_id].kill(reason)
+
+    async def close(self) -> None:
+        await asyncio.gather(*(job.kill("the run ended") for job in self._jobs.values()))

@@ -1,0 +1,79 @@
+"""Start a run's worker, and tell whether it still lives.
+
+A worker holds a lock on one file for as long as it lives. The system drops the lock however the worker
+dies, so neither a reused process id nor a restart can pass for it. The launcher takes the lock before
+the run is stored and hands it on, so there is no moment at which a run is active and unguarded.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from od_tui.core.files import make_private_folder
+from od_tui.core.home import Home
+
+
+def owner_marker(run_id: str) -> str:
+    return f"run-{run_id}"
+
+
+def lock_file(home: Home, run_id: str) -> Path:
+    return home.run_locks / f"{run_id}.lock"
+
+
+def crash_log(home: Home, run_id: str) -> Path:
+    return home.logs / f"run-{run_id}.log"
+
+
+@contextmanager
+def try_run_lock(home: Home, run_id: str) -> Iterator[int | None]:
+    """The locked descriptor, or None while another process holds the lock."""
+    make_private_folder(home.run_locks)
+    descriptor = os.open(lock_file(home, run_id), os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            yield None
+        else:
+            yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def launch_worker(home: Home, run_id: str, lock: int, environment: Mapping[str, str]) -> int:
+    """Returns its process id. It has a session of its own, so the terminal's fate is not its own."""
+    make_private_folder(home.logs)
+    arguments = [run_id, str(lock), str(home.config), str(home.data), str(home.cache)]
+    with open(os.open(crash_log(home, run_id), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "wb") as log:
+        worker = subprocess.Popen(
+            [
+                sys.executable,
+                "-P",
+                "-m",
+                "od_tui.engine",
+                *arguments,
+            ],  # -P: import nothing from the user's folder
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            env={**os.environ, **environment},
+            pass_fds=[lock],
+            start_new_session=True,
+        )
+    threading.Thread(target=worker.wait, daemon=True).start()  # or it would stay a zombie
+    return worker.pid
+
+
+def remove_leftovers(home: Home, run_id: str) -> None:
+    lock_file(home, run_id).unlink(missing_ok=True)
+    log = crash_log(home, run_id)
+    if log.exists() and log.stat().st_size == 0:
+        log.unlink(missing_ok=True)

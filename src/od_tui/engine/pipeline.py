@@ -1,0 +1,138 @@
+"""Walk a run's stages, one agent turn for each attempt."""
+
+from __future__ import annotations
+
+import asyncio
+from dataclasses import replace
+
+from od_tui.agents.protocol import AgentFailure
+from od_tui.core import clock
+from od_tui.engine.asking import Asker, surfaces_of
+from od_tui.engine.context import RunContext, RunStopped
+from od_tui.engine.conversation import Conversation, Reported
+from od_tui.engine.ending import take_checkpoint
+from od_tui.engine.jobs import Jobs
+from od_tui.engine.judging import MOST_ATTEMPTS, Judge, Verdict, confirming_surface
+from od_tui.engine.prompt import OURS, Step, note
+from od_tui.engine.signals import describe_shortfall
+from od_tui.plugins.model import Stage
+from od_tui.sessions.events import StageCompleted, StageFailed, StagePlace, StageStarted
+from od_tui.sessions.questions import answer_message, is_confirmed
+from od_tui.sessions.records import PromptSection, Snapshot
+
+MOST_FAILURES_OF_A_STAGE = 3
+_SPOILS_EVERY_STAGE = ("AGENT_AUTH_REQUIRED", "AGENT_UNAVAILABLE")
+
+
+class Pipeline:
+    def __init__(
+        self, context: RunContext, snapshot: Snapshot, conversation: Conversation, asker: Asker, jobs: Jobs
+    ) -> None:
+        self._context = context
+        self._snapshot = snapshot
+        self._conversation = conversation
+        self._asker = asker
+        self._judge = Judge(context, snapshot, asker, jobs)
+        self._step = Step(context.run.message, unattended=context.run.unattended)
+        self._notes: list[PromptSection] = []  # for the next turn
+        self._confirmed: bool | None = None
+
+    async def walk(self) -> None:
+        run = self._context.run
+        if not run.stages:
+            await self._open()
+            await self._carry_out(None, 0)
+        for stage in run.stages[run.first_stage :]:
+            self._conversation.require_budget()
+            await self._run_stage(stage, is_first=stage == run.stages[run.first_stage])
+
+    async def _open(self) -> None:
+        if self._context.run.first_stage == 0 and not await self._raise_surfaces(None):
+            raise RunStopped("DECLINED", "The run was declined before it began.", "declined")
+
+    async def _run_stage(self, stage: Stage, *, is_first: bool) -> None:
+        failures = 0
+        for iteration in range(MOST_ATTEMPTS):
+            started = StageStarted(**self._place(stage, iteration), startedAt=clock.now_ms())
+            self._context.log.add("pipeline_stage_started", started)
+            self._context.log.flush()  # a resumed run must find the stage that this one was in
+            if iteration == 0 and is_first:
+                await self._open()
+            if iteration == 0 and not await self._raise_surfaces(stage):
+                self._complete(stage, iteration, Verdict({}, "skipped"), None)
+                return
+            try:
+                reported = await self._carry_out(stage, iteration)
+            except AgentFailure as failure:
+                failures += 1
+                if await self._may_try_again(stage, iteration, failure, failures):
+                    continue
+                return
+            checkpoint = await self._checkpoint(stage, iteration)
+            verdict = await self._judge.judge(stage, iteration + 1, reported, self._confirmed)
+            self._complete(stage, iteration, verdict, checkpoint)
+            if verdict.outcome:
+                return
+            shortfall = describe_shortfall(stage, verdict.signals, verdict.output)
+            self._notes.append(note("Why the last attempt fell short", "its signals", shortfall))
+
+    async def _carry_out(self, stage: Stage | None, iteration: int) -> Reported:
+        step = replace(self._step, stage=stage, iteration=iteration, notes=tuple(self._notes))
+        reported = await self._conversation.carry_out(step)
+        self._notes.clear()
+        return reported
+
+    async def _may_try_again(
+        self, stage: Stage, iteration: int, failure: AgentFailure, failures: int
+    ) -> bool:
+        """Apply `onFailure`. False skips the stage; the failure is raised again to abort."""
+        failed = StageFailed(**self._place(stage, iteration), message=failure.message)
+        self._context.log.add("pipeline_stage_failed", failed)
+        is_spent = failures >= MOST_FAILURES_OF_A_STAGE or iteration + 1 >= MOST_ATTEMPTS
+        is_hopeless = stage.on_failure == "retry" and (is_spent or failure.code == "BAD_REQUEST")
+        if stage.on_failure == "abort" or is_hopeless or failure.code in _SPOILS_EVERY_STAGE:
+            raise failure
+        checkpoint = await self._checkpoint(stage, iteration)
+        self._notes.append(note(f"An attempt of {stage.id} failed", OURS, failure.message))
+        if stage.on_failure == "skip":
+            self._complete(stage, iteration, Verdict({}, "skipped"), checkpoint)
+        return stage.on_failure == "retry"
+
+    async def _raise_surfaces(self, stage: Stage | None) -> bool:
+        """False where the user declined a confirmation, so that what it guards must not happen."""
+        snapshot = self._snapshot
+        for surface in surfaces_of(snapshot.plugin.surfaces, snapshot.stages, stage):
+            if stage and surface == confirming_surface(snapshot, stage):
+                continue
+            if surface.kind == "oauth-prompt":
+                self._context.log.notice(
+                    f"The plugin asks to sign in to a service ({surface.id}); od-tui cannot."
+                )
+                continue
+            question, answer = await self._asker.surface(surface)
+            self._notes.append(note("The user answered", "your answers", answer_message(question, answer)))
+            if surface.kind == "confirmation":
+                self._confirmed = is_confirmed(answer)
+                if self._confirmed is False:
+                    return False
+        return True
+
+    async def _checkpoint(self, stage: Stage, iteration: int) -> int | None:
+        context = self._context
+        context.require_workspace()
+        return await asyncio.to_thread(take_checkpoint, context.store, context.run, stage.id, iteration)
+
+    def _complete(self, stage: Stage, iteration: int, verdict: Verdict, checkpoint: int | None) -> None:
+        completed = StageCompleted(
+            **self._place(stage, iteration),
+            completedAt=clock.now_ms(),
+            converged=verdict.outcome == "passed",
+            outcome=verdict.outcome,
+            signals=verdict.signals,
+            checkpoint=checkpoint,
+        )
+        self._context.log.add("pipeline_stage_completed", completed)
+
+    def _place(self, stage: Stage, iteration: int) -> StagePlace:
+        run = self._context.run
+        return StagePlace(runId=run.id, snapshotId=run.snapshot_id, stageId=stage.id, iteration=iteration)

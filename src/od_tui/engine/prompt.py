@@ -1,0 +1,164 @@
+"""Compose what a turn sends, as sections that each name their source."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from od_tui.core.text import clean, one_line
+from od_tui.core.values import format_value
+from od_tui.engine import instructions
+from od_tui.engine.signals import agent_signals, condition_of
+from od_tui.plugins.model import Stage
+from od_tui.sessions.messages import Message
+from od_tui.sessions.records import Prompt, PromptSection, Snapshot
+
+OURS = "od-tui"
+_HEADINGS = {"skill": "Skill", "design-system": "Design system", "craft": "Craft"}
+_MOST_FILES_LISTED = 60
+_LONGEST_MESSAGE = 12_000
+_LONGEST_HISTORY = 120_000
+
+
+@dataclass(frozen=True)
+class Step:
+    """What one turn is for."""
+
+    request: str  # the brief and the user's words, or a follow-up
+    stage: Stage | None = None
+    iteration: int = 0
+    notes: tuple[PromptSection, ...] = ()  # answers, and why the last attempt fell short
+    answer: str | None = None  # to the form that the agent ended its last turn with
+    is_follow_up: bool = False
+    unattended: bool = False
+
+
+def compose(
+    snapshot: Snapshot | None, step: Step, *, in_full: bool, history: PromptSection | None = None
+) -> Prompt:
+    """A thread that has had the whole context gets only what is new."""
+    sections: list[PromptSection] = []
+    if in_full:
+        sections += _context(snapshot, step)
+    if history:
+        sections.append(history)
+    if snapshot and step.stage and (in_full or not step.answer):
+        sections += _stage_sections(snapshot, step.stage, step.iteration)
+    if in_full or not step.answer:
+        sections += step.notes
+    if in_full or (step.stage is None and not step.answer):
+        request = step.request or "Follow the plugin's instructions, with the inputs above."
+        source = "your message" if step.is_follow_up else "the form"
+        sections.append(PromptSection("User request", source, f"# User request\n\n{request}"))
+    if step.answer:
+        sections.append(PromptSection("Answers", "your answers", step.answer))
+    return Prompt(step.stage.id if step.stage else None, step.iteration, tuple(sections))
+
+
+def preview_prompts(snapshot: Snapshot, *, keeps_thread: bool) -> list[Prompt]:
+    """The first attempt of each stage."""
+    step = Step(clean(snapshot.request_text()), unattended=snapshot.request.unattended)
+    first, *later = [replace(step, stage=stage) for stage in snapshot.stages] or [step]
+    history = note("Conversation so far", "filled in as the run goes", "(what the agent has said by then)")
+    return [
+        compose(snapshot, first, in_full=True),
+        *(
+            compose(snapshot, each, in_full=not keeps_thread, history=None if keeps_thread else history)
+            for each in later
+        ),
+    ]
+
+
+def note(title: str, source: str, text: str) -> PromptSection:
+    return PromptSection(title, source, f"## {title}\n\n{text}")
+
+
+def history_section(messages: Sequence[Message]) -> PromptSection | None:
+    """For an agent that does not remember. The newest messages are the ones kept."""
+    turns: list[str] = []
+    room = _LONGEST_HISTORY
+    for message in reversed(messages):
+        text = (
+            message.text
+            if len(message.text) <= _LONGEST_MESSAGE
+            else "[…]" + message.text[-_LONGEST_MESSAGE:]
+        )
+        room -= len(text)
+        if room < 0:
+            break
+        if text:
+            turns.append(f"### {message.role}\n\n{text}")
+    return note("Conversation so far", "this session", "\n\n".join(reversed(turns))) if turns else None
+
+
+def _context(snapshot: Snapshot | None, step: Step) -> Iterator[PromptSection]:
+    unattended = f"\n\n{instructions.NOBODY_TO_ASK}" if step.unattended else ""
+    yield PromptSection("How to work", OURS, instructions.HOW_TO_WORK + unattended)
+    if snapshot is None:
+        return
+    for document in snapshot.documents:
+        if heading := _HEADINGS.get(document.kind):
+            yield note(f"{heading}: {document.name}", document.source, document.text.strip())
+    yield note("Active plugin", "the manifest and the form", _describe_plugin(snapshot))
+
+
+def _describe_plugin(snapshot: Snapshot) -> str:
+    plugin, summary = snapshot.plugin, snapshot.plugin.summary
+    parts = [
+        f"**{summary.title}** (`{summary.id}` {summary.version}). {one_line(summary.description)}".strip()
+    ]
+    if plugin.query:
+        parts.append(f"The plugin's example brief is: _{plugin.query.strip()}_")
+    if snapshot.inputs:
+        # Indented, so that a value of many lines cannot pass for another input or a heading.
+        values = {name: format_value(value).replace("\n", "\n  ") for name, value in snapshot.inputs.items()}
+        parts += [
+            "The user's inputs, which are settled:",
+            "\n".join(f"- **{n}**: {v}" for n, v in values.items()),
+        ]
+    if snapshot.files:
+        paths = sorted(snapshot.files)
+        listed = [
+            f"- `{path}`" + " (an example of the result)" * (path == snapshot.example) for path in paths
+        ]
+        if len(paths) > _MOST_FILES_LISTED:
+            listed[_MOST_FILES_LISTED:] = [f"- and {len(paths) - _MOST_FILES_LISTED} more beside them"]
+        parts += [
+            "These files came with the plugin or the form, and are in the workspace:",
+            "\n".join(listed),
+        ]
+    if summary.unmet_needs:
+        parts.append(f"The plugin expects {' and '.join(summary.unmet_needs)}, which od-tui does not supply.")
+    return "\n\n".join(parts)
+
+
+def _stage_sections(snapshot: Snapshot, stage: Stage, iteration: int) -> Iterator[PromptSection]:
+    ids = [each.id for each in snapshot.stages]
+    attempt = f", attempt {iteration + 1}" if stage.repeat or iteration else ""
+    parts = [
+        f"Stage {ids.index(stage.id) + 1} of {len(ids)}{attempt} ({' > '.join(ids)}). "
+        + (instructions.ONE_STAGE_AT_A_TIME if stage.id != ids[-1] else "This is the last stage."),
+        "\n".join(
+            f"- `{atom}`: {instructions.ATOMS.get(atom, instructions.UNKNOWN_ATOM)}" for atom in stage.atoms
+        ),
+        *_describe_condition(stage),
+    ]
+    yield note(f"Active stage: {stage.id}", OURS, "\n\n".join(filter(None, parts)))
+    for document in snapshot.documents:
+        if document.kind == "atom" and document.name in stage.atoms and iteration == 0:
+            yield note(f"Atom: {document.name}", document.source, document.text.strip())
+
+
+def _describe_condition(stage: Stage) -> Iterator[str]:
+    condition = condition_of(stage)
+    if condition is None:
+        return
+    yield f"This stage {'repeats until' if stage.repeat else 'is judged by'} `{stage.until}`."
+    for name in agent_signals(condition):
+        value = "a number, true or false"
+        if name == "critique.score":
+            value = f"your honest score from 0 to {condition.score_scale} for the files as they now are"
+        yield (
+            f'End your reply with `<od-signal name="{name}" value="VALUE"/>`, written without backticks, '
+            f"where VALUE is {value}."
+        )

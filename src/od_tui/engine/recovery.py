@@ -1,0 +1,43 @@
+"""Close the runs whose workers died, and end what those workers left running."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from od_tui.agents.protocol import AgentFailure
+from od_tui.core.errors import OdError
+from od_tui.core.processes import end_processes
+from od_tui.engine.liveness import crash_log, owner_marker, remove_leftovers, try_run_lock
+from od_tui.sessions.records import ACTIVE
+from od_tui.sessions.store import Store
+
+
+def recover_runs(store: Store) -> None:
+    """Cheap while every worker lives, so every look at the store may call it."""
+    for run_id in store.runs.active_ids():
+        # Where nothing can be written, history must still be readable.
+        with suppress(OSError, OdError), try_run_lock(store.home, run_id) as lock:
+            if lock is not None:
+                _recover(store, run_id)
+
+
+def end_processes_of(store: Store, run_id: str) -> None:
+    """The worker too, if it still lives."""
+    end_processes(store.runs.processes(run_id), owner_marker(run_id))
+
+
+def _recover(store: Store, run_id: str) -> None:
+    from od_tui.engine.ending import end_run, error_data
+
+    run = store.runs.get(run_id)
+    if run.status in ACTIVE:  # it may have ended well since the list was read
+        end_processes_of(store, run_id)
+        if any(kind == "cancel" for kind, _ in store.runs.requests(run_id)):
+            end_run(store, run, "canceled")
+        else:
+            log = crash_log(store.home, run_id)
+            said = log.read_text(errors="replace")[-2000:] if log.exists() else ""
+            message = "The run's worker was killed, or the machine restarted. Resume the run to go on."
+            failure = AgentFailure("INTERRUPTED", message, retryable=True, detail=said)
+            end_run(store, run, "interrupted", error_data(failure))
+    remove_leftovers(store.home, run_id)

@@ -1,0 +1,59 @@
+"""Which signals a stage needs, who may set them, and how a shortfall is put into words."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from od_tui.plugins.model import Stage
+from od_tui.plugins.until import Condition, parse_until
+from od_tui.sessions.events import Origin, SignalData
+
+ORIGINS: Mapping[str, Origin] = {
+    "iterations": "counted",
+    "preview.ok": "measured",
+    "build.passing": "measured",
+    "tests.passing": "measured",
+    "user.confirmed": "answered",
+}
+
+
+def condition_of(stage: Stage) -> Condition | None:
+    return parse_until(stage.until) if stage.until else None
+
+
+def agent_signals(condition: Condition) -> list[str]:
+    return [name for name in condition.signals if name not in ORIGINS]
+
+
+def agent_signal(name: str, reported: Mapping[str, float | bool | None], score_scale: int) -> SignalData:
+    value = reported.get(name)
+    if value is None:
+        problem = (
+            "its value was not a number, true or false" if name in reported else "the agent did not report it"
+        )
+        return SignalData(value=None, origin="agent", detail=problem)
+    if name == "critique.score" and (isinstance(value, bool) or not 0 <= value <= score_scale):
+        return SignalData(
+            value=None, origin="agent", detail=f"{_shown(value)} is not a score from 0 to {score_scale}"
+        )
+    return SignalData(
+        value=int(value) if isinstance(value, float) and value.is_integer() else value, origin="agent"
+    )
+
+
+def describe_shortfall(stage: Stage, signals: Mapping[str, SignalData], output: Mapping[str, str]) -> str:
+    """`output` has what the failing commands printed, by signal."""
+    lines = [f"`{stage.until}` did not hold:" if stage.until else "The user did not accept the result:"]
+    for name, signal in signals.items():
+        detail = f": {signal['detail']}" if signal.get("detail") else ""
+        lines.append(f"- `{name}` is {_shown(signal['value'])}{detail}")
+    for name, text in output.items():
+        indented = "\n".join(f"    {line}" for line in text.splitlines())
+        lines.append(f"\nThe end of the output behind `{name}`:\n\n{indented}")
+    return "\n".join(lines)
+
+
+def _shown(value: float | bool | None) -> str:
+    if value is None:
+        return "not known"
+    return str(value).lower() if isinstance(value, bool) else f"{value:g}"

@@ -1,0 +1,167 @@
+"""One run from its place in the queue to its `end`, in a process of its own."""
+
+from __future__ import annotations
+
+import asyncio
+import errno
+import os
+import signal
+import sys
+import traceback
+from contextlib import suppress
+from pathlib import Path
+
+from od_tui.agents.protocol import AgentFailure
+from od_tui.core.config import load_settings
+from od_tui.core.errors import OdError, describe_os_error
+from od_tui.core.home import Home
+from od_tui.core.processes import OWNER_VARIABLE, end_processes, identify, orphan_adopter
+from od_tui.core.redact import redact
+from od_tui.engine.asking import Asker
+from od_tui.engine.context import RunContext, RunStopped
+from od_tui.engine.conversation import Conversation
+from od_tui.engine.ending import end_run, error_data, take_checkpoint
+from od_tui.engine.jobs import Jobs
+from od_tui.engine.liveness import crash_log, owner_marker, remove_leftovers
+from od_tui.engine.log import RunLog
+from od_tui.engine.pipeline import Pipeline
+from od_tui.engine.prompt import Step
+from od_tui.engine.recovery import recover_runs
+from od_tui.sessions.events import EndReason, ErrorData
+from od_tui.sessions.store import Store
+
+_LOCK_PATIENCE = 600.0  # a locked store holds the run up, and loses none of it
+_SECONDS_BETWEEN_LOOKS = 0.05
+_SECONDS_BETWEEN_QUEUE_LOOKS = 0.2
+_SECONDS_FOR_AGENT_TO_STOP = 2.5
+_RESERVED_BYTES = 256 * 1024  # given back when the disk fills, so that the end can still be written
+
+
+def main(run_id: str, lock: str, config: str, data: str, cache: str) -> int:
+    os.set_inheritable(int(lock), False)
+    if adopt_orphans := orphan_adopter():
+        adopt_orphans()
+    os.environ[OWNER_VARIABLE] = owner_marker(
+        run_id
+    )  # for children that are not the agent's, such as a browser
+    home = Home(Path(config), Path(data), Path(cache))
+    store = Store(home, _LOCK_PATIENCE)
+    run = store.runs.get(run_id)
+    snapshot = store.sessions.snapshot(run.snapshot_id) if run.snapshot_id else None
+    session = store.sessions.get(run.session_id)
+    context = RunContext(store, load_settings(home), run, session, snapshot, RunLog(store.events, run_id))
+    worker = Worker(context, int(lock))
+    asyncio.run(worker.run())
+    remove_leftovers(home, run_id)
+    return 128 + signal.SIGTERM if worker.was_terminated else 0
+
+
+class Worker:
+    def __init__(self, context: RunContext, lock: int) -> None:
+        self._context = context
+        self._lock = lock
+        self._jobs = Jobs(context)
+        self._asker = Asker(context)
+        self._conversation: Conversation | None = None
+        self.was_terminated = False
+
+    async def run(self) -> None:
+        context = self._context
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self._terminate)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
+        with suppress(OSError):
+            os.write(self._lock, bytes(_RESERVED_BYTES))
+        work = asyncio.create_task(self._work())
+        tasks = [work, asyncio.create_task(self._obey()), asyncio.create_task(context.log.keep_flushing())]
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        os.ftruncate(self._lock, 0)
+        finished = work if work in done else done.pop()
+        reason: EndReason = "model_stop" if finished is work else "canceled"
+        error = None
+        if exception := finished.exception():
+            reason, error = self._explain(exception)
+        await self._stop_everything(tasks)
+        context.log.flush()
+        end_run(context.store, context.run, reason, error)
+
+    def _terminate(self) -> None:
+        self.was_terminated = True
+
+    async def _work(self) -> None:
+        context, run = self._context, self._context.run
+        while not context.store.runs.take_turn(run.id, context.settings.max_runs):
+            await asyncio.sleep(_SECONDS_BETWEEN_QUEUE_LOOKS)
+            await asyncio.to_thread(recover_runs, context.store)  # a dead run must not keep its place
+        context.require_workspace()
+        await asyncio.to_thread(take_checkpoint, context.store, run, baseline=True)
+        self._conversation = Conversation(context, self._asker, self._jobs)  # the thread is now ours alone
+        if run.kind == "pipeline" and context.snapshot:
+            await Pipeline(context, context.snapshot, self._conversation, self._asker, self._jobs).walk()
+        else:
+            await self._conversation.carry_out(
+                Step(run.message, is_follow_up=True, unattended=run.unattended)
+            )
+        context.require_workspace()
+
+    async def _obey(self) -> None:
+        """Carry out what fronts ask for through the store. Returns when the run is cancelled."""
+        context, seen = self._context, 0
+        killing: list[asyncio.Task[None]] = []
+        while not self.was_terminated:
+            for kind, data in context.store.runs.requests(context.run.id, seen):
+                seen += 1
+                if kind == "cancel":
+                    return
+                if kind == "end_loop":
+                    context.loops_to_end.add(data["stageId"])
+                else:
+                    killing.append(asyncio.create_task(self._jobs.kill(data["jobId"], data["reason"])))
+            await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+
+    def _explain(self, exception: BaseException) -> tuple[EndReason, ErrorData | None]:
+        context = self._context
+        match exception:
+            case AgentFailure():
+                return "error", None
+            case RunStopped(reason="declined") as stop:
+                context.log.notice(stop.message)
+                return "declined", None
+            case RunStopped() as stop:
+                return stop.reason, error_data(AgentFailure(stop.code, stop.message))
+            case OdError() as error:
+                return "error", error_data(AgentFailure(error.code.upper().replace("-", "_"), error.message))
+            case OSError() as error:
+                code = "DISK_FULL" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "SYSTEM_ERROR"
+                system_code = errno.errorcode.get(error.errno or 0)
+                return "error", error_data(
+                    AgentFailure(code, describe_os_error(error), system_code=system_code)
+                )
+            case error:
+                print(redact("".join(traceback.format_exception(error))), file=sys.stderr, flush=True)
+                where = crash_log(context.store.home, context.run.id)
+                message = (
+                    f"od-tui itself failed ({type(error).__name__}: {error}). The details are in {where}."
+                )
+                return "error", error_data(AgentFailure("INTERNAL_ERROR", message))
+
+    async def _stop_everything(self, tasks: list[asyncio.Task[None]]) -> None:
+        """Let the agent stop in its own way for a moment, then end whatever remains."""
+
+        async def stop_agent() -> None:
+            await asyncio.gather(*tasks, return_exceptions=True)
+            if self._conversation:
+                await self._conversation.close()
+
+        for task in tasks:
+            task.cancel()
+        stopping = asyncio.gather(stop_agent(), self._jobs.close(), return_exceptions=True)
+        await asyncio.wait([stopping], timeout=_SECONDS_FOR_AGENT_TO_STOP)
+        await asyncio.to_thread(_end_descendants, self._context.run.id)
+        await asyncio.wait([stopping], timeout=_SECONDS_BETWEEN_QUEUE_LOOKS)
+
+
+def _end_descendants(run_id: str) -> None:
+    import psutil
+
+    children = (identify(child.pid) for child in psutil.Process().children())
+    end_processes(filter(None, children), owner_marker(run_id))
