@@ -22,6 +22,8 @@ from od_tui.core.errors import OdError
 if TYPE_CHECKING:
     import httpx
 
+HEALTH = "/api/health"
+NOT_A_DAEMON = "what answers there is not Open Design's API"
 CONNECT_SECONDS = 5
 READ_SECONDS = 60  # a live stream is never silent for this long: keepalives come every 25 s at most
 PROBE_SECONDS = 10
@@ -77,7 +79,12 @@ class Api:
         return self.known_peer or self.probe()
 
     def probe(self) -> Peer:
-        health = self.call("GET", "/api/health", timeout=PROBE_SECONDS)
+        try:
+            health = self.call("GET", HEALTH, timeout=PROBE_SECONDS)
+        except OdError as error:
+            if error.code != "unsupported":
+                raise
+            raise unreachable(self.url, NOT_A_DAEMON) from error
         is_od_tui = health.get("server") == "od-tui"
         offered = health.get("features", []) if is_od_tui else []
         features = frozenset(feature for feature in get_args(Feature) if feature in offered)
@@ -102,13 +109,15 @@ class Api:
 
     def read_json(self, response: httpx.Response) -> dict[str, Any]:
         if (reply := _json_object(self._without_token(response.text))) is None:
-            raise unreachable(self.url, f"what answers at {response.url.path} is not Open Design's API")
+            raise unreachable(self.url, NOT_A_DAEMON)
         return reply
 
     def fetch(self, method: str, path: str, *, repeatable: bool = False, **options: Any) -> httpx.Response:
         """A request that is safe to repeat is sent again when the link drops under it."""
         import httpx
 
+        if path != HEALTH:
+            self.peer()  # so that its features are known once it has answered anything
         delays = iter(RETRY_DELAYS if repeatable or method == "GET" else ())
         may_have_arrived = False
         while True:

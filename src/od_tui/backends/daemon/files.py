@@ -40,7 +40,7 @@ class DaemonFiles:
                     if size is not None and len(content) > start + size:
                         break
         except OdError as error:
-            if error.data.get("status") == 416:  # the range begins past the end
+            if error.code == "range-not-satisfiable" or error.data.get("status") == 416:
                 return b""
             raise
         return bytes(content[start:][:size])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from od_tui.backends.daemon.errors import unsupported
 from od_tui.backends.daemon.own_plugins import OwnPlugins
 from od_tui.backends.daemon.remote_plugins import RemotePlugins
 from od_tui.backends.daemon.wire import strings, text, without_blanks
+from od_tui.core.fields import Field
 from od_tui.core.values import require_values
 from od_tui.plugins.model import Plugin
 from od_tui.sessions.records import RunRequest
@@ -39,12 +40,12 @@ class Forms:
     def prepare(self, request: RunRequest, *, for_run: bool = False) -> Form:
         body = self.options(request) | without_blanks({"title": request.title, "message": request.message})
         if not request.plugin:
-            return Form(body | without_blanks({"grantCaps": list(request.grants)}))
+            return Form(body)
         record = self.record(request.plugin, afresh=for_run)
         plugin = self._remote.plugin(record)
         if self._api.is_od_tui():
-            inputs = dict(request.inputs) | self._upload(_files_given(plugin, request))
-            fields = {"pluginId": plugin.id, "pluginInputs": inputs, "grantCaps": list(request.grants)}
+            inputs = self.with_files_uploaded(plugin.inputs, request.inputs)
+            fields = {"pluginId": plugin.id, "pluginInputs": inputs}
             return Form(body | fields, plugin)
         return _for_open_design(body, plugin, request, record)
 
@@ -59,21 +60,30 @@ class Forms:
         for value, what in ours.values():
             if value and not self._api.is_od_tui():
                 raise unsupported(self._api.url, what)
-        shared = {"agentId": request.agent, "model": request.model, "unattended": request.unattended or None}
+        shared: dict[str, Any] = {
+            "agentId": request.agent,
+            "model": request.model,
+            "unattended": request.unattended or None,
+        }
+        shared["grantCaps"] = list(request.grants)
         return without_blanks(shared | {key: value for key, (value, _) in ours.items()})
 
-    def _upload(self, files: Mapping[str, Path]) -> dict[str, str]:
-        paths = {}
-        for name, file in files.items():
+    def with_files_uploaded(self, fields: Sequence[Field], values: Mapping[str, Any]) -> dict[str, Any]:
+        """For another od-tui. A file that is the field's default is on its machine already."""
+        defaults = {each.name: each.default for each in fields if each.type == "file" and each.default}
+        paths = {
+            name: value for name, value in values.items() if name not in defaults or value != defaults[name]
+        }
+        for name, file in _files_given(fields, paths).items():
             options = {"params": {"name": file.name}, "content": file.read_bytes(), "repeatable": True}
             paths[name] = text(self._api.call("POST", "/api/uploads", **options).get("path"))
         return paths
 
 
-def _files_given(plugin: Plugin, request: RunRequest) -> dict[str, Path]:
-    """The file inputs, which name files on this machine."""
-    fields = [f for f in plugin.inputs if f.type == "file" and str(request.inputs.get(f.name) or "").strip()]
-    paths = require_values(fields, {field.name: request.inputs[field.name] for field in fields})
+def _files_given(fields: Sequence[Field], values: Mapping[str, Any]) -> dict[str, Path]:
+    """The values that name files, which are on this machine."""
+    given = [each for each in fields if each.type == "file" and str(values.get(each.name) or "").strip()]
+    paths = require_values(given, {each.name: values[each.name] for each in given})
     return {name: Path(str(path)) for name, path in paths.items()}
 
 
@@ -83,7 +93,7 @@ def _for_open_design(
     """It checks inputs for presence only, and a stored grant does not open its gate unless it is sent along."""
     inputs = require_values(plugin.inputs, request.inputs)
     files = {}
-    for name, file in _files_given(plugin, request).items():
+    for name, file in _files_given(plugin.inputs, request.inputs).items():
         # Open Design renames a file with a space in its name.
         path = "/".join("-".join(part.split()) for part in (INPUTS_FOLDER, name, file.name))
         inputs[name], files[path] = path, file

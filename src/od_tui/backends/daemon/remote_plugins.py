@@ -15,6 +15,7 @@ from od_tui.backends.daemon.memory import Memory, PluginList
 from od_tui.backends.daemon.open_design.records import read_plugin
 from od_tui.backends.daemon.relay import Halt
 from od_tui.backends.daemon.wire import RECORD_KEY, embedded, rows
+from od_tui.plugins.locales import user_locale
 from od_tui.plugins.model import Plugin, PluginSummary
 
 POLL_SECONDS = 5  # Open Design's own stream of plugin events leaves out uninstalls
@@ -22,8 +23,8 @@ POLL_SECONDS = 5  # Open Design's own stream of plugin events leaves out uninsta
 
 class RemotePlugins:
     def __init__(self, api: Api, memory: Memory, locale: str | None) -> None:
-        self._api, self._memory, self._locale = api, memory, locale
-        self._reader = f"{__version__} {locale or ''}"
+        self._api, self._memory, self._locale = api, memory, user_locale(locale)
+        self._reader = f"{__version__} {self._locale}"
         self._list: PluginList | None = None
         self._stale = threading.Event()
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from threading import Event as Stop
 from typing import Any, Literal
 
@@ -48,9 +48,16 @@ class DaemonRuns:
         self._api.require("resume", "resume a run. Send a follow-up instead")
         return embedded(Run, self._api.post(api_path("runs", run_id, "resume")))
 
-    def rerun(self, session_id: str, *, pinned: bool = False, from_stage: str | None = None) -> Run:
+    def rerun(
+        self,
+        session_id: str,
+        *,
+        pinned: bool = False,
+        from_stage: str | None = None,
+        grants: Sequence[str] = (),
+    ) -> Run:
         self._api.require("rerun", "rerun a session. Start the plugin again instead")
-        body = {"pinned": pinned, "fromStage": from_stage}
+        body = {"pinned": pinned, "fromStage": from_stage, "grantCaps": list(grants)}
         return embedded(Run, self._api.post(api_path("projects", session_id, "rerun"), body))
 
     def get(self, run_id: str) -> Run:
@@ -96,10 +103,16 @@ class DaemonRuns:
         self._api.post(api_path("runs", run_id, "end-loop"))
 
     def answer(self, run_id: str, value: Any, question_id: str | None = None) -> None:
-        if self._api.is_od_tui():
-            self._api.post(api_path("runs", run_id, "answer"), {"value": value, "surfaceId": question_id})
-        else:
+        from od_tui.sessions.questions import read_question
+
+        if not self._api.is_od_tui():
             self._open_design.answer(run_id, value, question_id)
+            return
+        if isinstance(value, dict):
+            surfaces = rows(self._api.get(api_path("runs", run_id, "genui")).get("surfaces"))
+            for spec in (as_object(row.get("spec")) for row in surfaces if row.get("status") == "pending"):
+                value = self._forms.with_files_uploaded(read_question(spec).fields, value)
+        self._api.post(api_path("runs", run_id, "answer"), {"value": value, "surfaceId": question_id})
 
     def kill_job(
         self, session_id: str, job_id: str, reason: str = ""

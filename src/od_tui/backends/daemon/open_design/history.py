@@ -72,7 +72,7 @@ class History:
 
     def entries(self) -> list[tuple[Session, Conversation]]:
         found = [entry for listing in side_by_side(self._listing, self._projects()) for entry in listing]
-        return sorted(found, key=lambda entry: -entry[0].updated_at)
+        return sorted(found, key=lambda entry: -entry[0].created_at)
 
     def search(self, words: str) -> list[Session]:
         entries = self.entries()

@@ -21,6 +21,7 @@ from od_tui.backends.daemon.open_design.ids import derived_id
 from od_tui.backends.daemon.open_design.turns import Turn
 from od_tui.core import clock
 from od_tui.core.files import make_private_folder
+from od_tui.core.locks import locked
 
 PREFIX = "queued-"
 KEEP_MS = 30 * 24 * 3600 * 1000
@@ -75,8 +76,7 @@ class Outbox:
     @contextmanager
     def changing(self, run_id: str) -> Iterator[Queued | None]:
         """Keeps a cancel and a send from crossing."""
-        with open(make_private_folder(self._folder) / "changing.lock", "w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with locked(make_private_folder(self._folder)):
             yield self.get(run_id)
 
     def keep_going(self, queued: Queued) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 from typing import Any, cast, get_args
 
@@ -28,23 +27,17 @@ def read_plugin(record: Row, locale: str | None, daemon_version: str) -> Plugin:
         id=text(record.get("id")),
         digest=f"{plugin.summary.digest}:{whole(record.get('updatedAt'))}",
         # Providers and connectors are the daemon's affair, so what this machine lacks says nothing.
-        unmet_needs=version_gap(manifest, daemon_version),
+        unmet_needs=_version_gap(plugin, daemon_version),
     )
     return replace(plugin, summary=summary)
 
 
-def version_gap(manifest: Any, daemon_version: str) -> tuple[str, ...]:
+def _version_gap(plugin: Plugin, daemon_version: str) -> tuple[str, ...]:
     """Open Design does not check the lowest version that a plugin asks for."""
-    wanted = text(as_object(as_object(manifest.get("od")).get("engineRequirements")).get("od"))
-    floor, actual = _version(wanted.lstrip(">=^~v ")), _version(daemon_version)
-    if floor and actual and floor > actual:
-        return (one_line(f"Open Design {wanted} (this daemon is {daemon_version})", 100),)
-    return ()
+    from od_tui.plugins.needs import is_below_floor
 
-
-def _version(name: str) -> tuple[int, ...]:
-    match = re.match(r"(\d{1,9})(?:\.(\d{1,9}))?(?:\.(\d{1,9}))?", name)
-    return tuple(int(part or 0) for part in match.groups()) if match else ()
+    gap = one_line(f"Open Design {plugin.engine_requirement} (this daemon is {daemon_version})", 100)
+    return (gap,) if is_below_floor(daemon_version, plugin.engine_requirement) else ()
 
 
 def read_checklist(record: Row, plugin: Plugin, home: Home) -> list[Capability]:

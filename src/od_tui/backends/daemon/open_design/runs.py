@@ -68,9 +68,12 @@ class OpenDesignRuns:
     def start(self, form: Form, session_id: str | None, request_id: str) -> Run:
         from od_tui.plugins.brief import fill_brief
 
+        if not (form.plugin or session_id or form.body.get("message")):
+            raise OdError("bad-usage", "The message is empty.")
         fields = {key: value for key, value in form.body.items() if key in ("model", *PIN_KEYS)}
         fields["agentId"] = self._agents.choose(form.body.get("agentId"))
-        brief = fill_brief(form.plugin.query, form.body["pluginInputs"]) if form.plugin else ""
+        unfilled = {each.name: "" for each in form.plugin.inputs} if form.plugin else {}
+        brief = fill_brief(form.plugin.query, unfilled | form.body["pluginInputs"]) if form.plugin else ""
         if session_id:
             snapshot_id = self._history.session(session_id).snapshot_id
             brief = self._history.snapshot(snapshot_id).brief if snapshot_id and not form.plugin else brief
@@ -86,7 +89,7 @@ class OpenDesignRuns:
 
     def send(self, session_id: str, said: str, options: dict[str, Any], request_id: str) -> Run:
         if not said.strip():
-            raise OdError("bad-usage", "There is nothing to send.")
+            raise OdError("bad-usage", "The message is empty.")
         conversation = self._history.conversation(session_id)
         previous = next((run for run in reversed(self._runs_of(conversation)) if run.agent_id), None)
         agent = options.get("agentId") or (previous and previous.agent_id)
@@ -95,9 +98,7 @@ class OpenDesignRuns:
         if previous:
             with suppress(OdError):  # it has not been sent yet, or the daemon has forgotten it
                 said = "\n\n".join([said, *unheard_answers(self._api, self._daemon_id(previous.id))])
-        return self._submit(
-            Turn(conversation, request_id, said, {"agentId": agent, "model": options.get("model")})
-        )
+        return self._submit(Turn(conversation, request_id, said, options | {"agentId": agent}))
 
     def get(self, run_id: str) -> Run:
         queued = self._outbox.get(run_id)

@@ -1,0 +1,101 @@
+"""`od-tui serve`."""
+
+from __future__ import annotations
+
+import os
+import signal
+import socket
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from contextlib import closing
+
+from od_tui.cli.options import add_json, add_plugin_folders, plugin_folders, read_environment
+from od_tui.cli.output import print_json, say, warn
+from od_tui.core.errors import OdError, missing_extra
+
+DEFAULT_PORT = 7456
+SERVE_PACKAGES = ("starlette", "sse_starlette", "uvicorn")
+
+
+def serve_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--port", type=_port, default=DEFAULT_PORT, metavar="N", help="%(default)s by default; 0 for any"
+    )
+    parser.add_argument(
+        "--host",
+        default="127.0.0.1",
+        metavar="H",
+        help="the address to listen on; beyond loopback, set OD_API_TOKEN",
+    )
+    parser.add_argument(
+        "--allow-host",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="answer to this name too, such as a proxy's (repeatable; needs OD_API_TOKEN)",
+    )
+    parser.add_argument(
+        "--allow-elevated",
+        action="store_true",
+        help="without a token, let callers publish, grant elevated capabilities and name this machine's files",
+    )
+    add_plugin_folders(parser)
+    add_json(parser)
+
+
+def serve(options: Namespace) -> None:
+    from od_tui.backends.daemon.address import is_loopback
+    from od_tui.backends.local import LocalBackend
+    from od_tui.server.service import Service
+
+    try:
+        from od_tui.server import app
+    except ModuleNotFoundError as error:
+        if error.name not in SERVE_PACKAGES:
+            raise
+        raise missing_extra("serve", "The HTTP server") from error
+
+    # Taken out of the environment, which every agent inherits.
+    token = os.environ.pop("OD_API_TOKEN", "").strip() or None
+    if token and not (token.isascii() and token.isprintable()):
+        raise OdError("bad-usage", "OD_API_TOKEN holds a character that cannot be sent in a header.")
+    if not token and (options.allow_host or not is_loopback(options.host)):
+        exposed = options.allow_host[0] if options.allow_host else options.host
+        raise OdError(
+            "bad-usage", f"Other machines could reach {exposed!r}. Set OD_API_TOKEN to a long secret."
+        )
+    backend = LocalBackend(*read_environment(), plugin_folders(options))
+    with _listen(options.host, options.port) as listener, closing(backend):
+        port = listener.getsockname()[1]
+        service = Service(
+            backend, options.host, port, token, options.allow_elevated, tuple(options.allow_host)
+        )
+
+        def announce() -> None:
+            backend.last_change()  # a store that cannot be opened is better said now than at the first call
+            for notice in backend.notices():
+                warn(notice)
+            if options.json:
+                print_json({"url": service.url, "pid": os.getpid()}, compact=True)
+            else:
+                say(f"[serve] listening on {service.url}")
+
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        app.serve(service, listener, announce)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=1024)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "there is no such address"
+        message = f"Cannot listen on {host} port {port}: {cause}. Choose another with --host or --port."
+        raise OdError("cannot-listen", message) from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _port(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and int(text) < 65536):
+        raise ArgumentTypeError(f"{text!r} is not a port from 0 to 65535")
+    return int(text)

@@ -1,0 +1,71 @@
+"""Put the routes together, and serve them."""
+
+from __future__ import annotations
+
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.types import ASGIApp
+
+from od_tui.core.errors import OdError
+from od_tui.server.guards import BrowserGuard
+from od_tui.server.replies import error_reply
+from od_tui.server.routes import (
+    about,
+    automations,
+    events,
+    files,
+    installs,
+    jobs,
+    plugins,
+    projects,
+    questions,
+    runs,
+    share,
+)
+from od_tui.server.service import Service
+
+SUBJECTS = (about, installs, plugins, share, projects, files, runs, questions, jobs, events, automations)
+ENDPOINTS = [endpoint for subject in SUBJECTS for endpoint in subject.routes.endpoints]
+SHUTDOWN_SECONDS = 3
+
+
+def build_app(service: Service) -> ASGIApp:
+    routes = [endpoint.route(service) for endpoint in ENDPOINTS]
+    app = Starlette(routes=routes, exception_handlers={HTTPException: _no_route})
+    app.router.redirect_slashes = False
+    return BrowserGuard(app, service)
+
+
+def _no_route(request: Request, error: Exception) -> Response:
+    line = f"{request.method} {request.scope['path'][:200]!r}"
+    if isinstance(error, HTTPException) and error.status_code == 405:
+        return error_reply(OdError("method-not-allowed", f"There is such a path, but no route {line}."))
+    return error_reply(OdError("route-not-found", f"There is no route {line}."))
+
+
+def serve(service: Service, listener: socket.socket, on_ready: Callable[[], None]) -> None:
+    """Until SIGINT or SIGTERM. Runs go on afterwards, since each has a worker of its own."""
+    service.backend.worker_environment |= {
+        "OD_DAEMON_URL": service.url,
+        "OD_SHARE_TOKEN": service.share_token,
+    }
+    config = uvicorn.Config(
+        build_app(service),
+        lifespan="off",
+        log_level="warning",
+        access_log=False,  # a URL may hold a secret
+        proxy_headers=False,
+        server_header=False,
+        ws="none",
+        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+    )
+    with events.lifespan(service), automations.lifespan(service), suppress(KeyboardInterrupt):
+        on_ready()  # the socket listens already, so a caller who is quick just waits a moment
+        uvicorn.Server(config).run([listener])

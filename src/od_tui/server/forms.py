@@ -1,0 +1,55 @@
+"""The body that several routes share: a plugin, its inputs, and the options of a run."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from pydantic import AliasChoices, Field
+
+from od_tui.core.errors import OdError
+from od_tui.server import reach
+from od_tui.server.routing import LARGEST_NUMBER, Body, Call
+from od_tui.sessions.records import RunRequest, Session
+
+
+class FormBody(Body):
+    plugin_id: str | None = None
+    inputs: dict[str, Any] | None = Field(None, validation_alias=AliasChoices("pluginInputs", "inputs"))
+    grant_caps: list[str] | None = None
+    message: str | None = None
+    agent_id: str | None = None
+    model: str | None = None
+    # The rest are our own.
+    title: str | None = None
+    skipped_stages: list[str] | None = None
+    design_system: str | None = None
+    max_tokens: int | None = Field(None, gt=0, le=LARGEST_NUMBER)
+    workdir: str | None = None
+    unattended: bool = False
+
+
+def read_form(call: Call, body: FormBody, session: Session | None = None) -> RunRequest:
+    """The request, with nothing in it that this caller may not reach."""
+    reach.check_grants(call, body.grant_caps or ())
+    reach.check_design_system(call, body.design_system)
+    if body.workdir:
+        call.require_privilege("Working in a folder of the daemon's machine")
+        if not os.path.isabs(body.workdir) or "\0" in body.workdir:
+            raise OdError("bad-request", "workdir must be an absolute path on the daemon's machine.")
+    plugin = reach.listed_plugin(call, body.plugin_id) if body.plugin_id else None
+    return RunRequest(
+        plugin=plugin and plugin.id,
+        inputs=reach.confine_files(call, plugin.inputs, body.inputs or {}, session) if plugin else {},
+        message=body.message or "",
+        agent=body.agent_id or None,
+        model=None if body.model == "default" else body.model or None,
+        grants=tuple(body.grant_caps or ()),
+        skipped_stages=tuple(body.skipped_stages or ()),
+        design_system=body.design_system or None,
+        max_tokens=body.max_tokens,
+        workdir=body.workdir or None,
+        session_id=session and session.id,
+        title=body.title or None,
+        unattended=body.unattended,
+    )

@@ -1,0 +1,82 @@
+"""Who may call at all: the token, and the checks that keep web pages out."""
+
+from __future__ import annotations
+
+import hashlib
+import hmac
+import ipaddress
+import socket
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from od_tui.backends.daemon.address import is_loopback
+from od_tui.core.errors import OdError
+from od_tui.server.replies import error_reply
+from od_tui.server.service import Service
+
+# With `sandbox`, a browser gives a page an origin of its own and runs none of its scripts or forms.
+BROWSER_HEADERS = {
+    "Content-Security-Policy": (
+        "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+    ),
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def carries_token(headers: Headers, token: str) -> bool:
+    scheme, _, given = headers.get("authorization", "").partition(" ")
+    # Digests have one length, so the time taken does not tell the token's either.
+    given_digest, digest = (hashlib.sha256(text.encode()).digest() for text in (given.strip(), token))
+    return hmac.compare_digest(given_digest, digest) and scheme.lower() == "bearer"
+
+
+def require_token(service: Service, headers: Headers) -> None:
+    if service.token and not carries_token(headers, service.token):
+        raise OdError("token-required", "Send the server's OD_API_TOKEN as 'Authorization: Bearer TOKEN'.")
+
+
+class BrowserGuard:
+    """Refuses what another site makes a browser send, and disarms whatever a browser is given."""
+
+    def __init__(self, app: ASGIApp, service: Service) -> None:
+        self._app = app
+        self._is_exposed = not is_loopback(service.host)
+        names = [service.host, *service.allowed_hosts, *([socket.gethostname()] if self._is_exposed else [])]
+        self._names = {name.lower() for name in names}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_disarmed(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(BROWSER_HEADERS)
+            await send(message)
+
+        refusal = self._refusal(Headers(scope=scope)) if scope["type"] == "http" else None
+        app = error_reply(OdError("forbidden", refusal)) if refusal else self._app
+        await app(scope, receive, send_disarmed)
+
+    def _refusal(self, headers: Headers) -> str | None:
+        host, origin = headers.get("host", ""), headers.get("origin")
+        if not self._is_ours(host):
+            return f"This server does not answer to the Host {host!r}. Start it with --allow-host to add one."
+        if origin is not None and origin not in (f"http://{host}", f"https://{host}"):
+            return f"Pages from {origin!r} may not call this server."
+        if headers.get("sec-fetch-site", "none") not in ("none", "same-origin"):
+            return "Pages from another site may not call this server."
+        return None
+
+    def _is_ours(self, host: str) -> bool:
+        """Any port passes, so that a forwarded one works."""
+        try:
+            address = urlsplit(f"//{host}")
+            name = address.hostname or ""
+            if address.netloc != host or address.username is not None:
+                return False
+            if is_loopback(name) or name in self._names:
+                return True
+            ipaddress.ip_address(name)  # unlike a name, an address cannot be pointed here by a stranger
+        except ValueError:
+            return False
+        return self._is_exposed

@@ -1,0 +1,70 @@
+"""JSON replies, and the one shape that every error has."""
+
+from __future__ import annotations
+
+import json
+import logging
+import traceback
+from collections.abc import Mapping
+from typing import Any
+
+from starlette.responses import Response
+
+from od_tui.backends.daemon.errors import OPEN_DESIGN_CODES
+from od_tui.core.errors import OdError, describe_os_error
+from od_tui.core.redact import redact
+from od_tui.core.text import clean
+
+# Other codes are 404 if they end in "not-found", 500 if they are the store's, and otherwise 400.
+STATUS_BY_CODE = {
+    "token-required": 401,
+    "unauthorized": 401,
+    "forbidden": 403,
+    "method-not-allowed": 405,
+    "bundled-plugin": 409,
+    "capabilities-required": 409,
+    "conflict": 409,
+    "idempotency-conflict": 409,
+    "job-not-ours": 409,
+    "no-loop": 409,
+    "no-question": 409,
+    "not-resumable": 409,
+    "body-too-large": 413,
+    "unsupported-media-type": 415,
+    "range-not-satisfiable": 416,
+    "invalid-input": 422,
+    "missing-input": 422,
+    "agent-auth-required": 422,
+    "agent-unavailable": 422,
+    "internal-error": 500,
+    "system-error": 500,
+    "unsupported": 501,
+    "disk-full": 507,
+}
+
+
+def encode(value: Any) -> str:
+    """ASCII, so that no text from an agent or a file name can fail to encode."""
+    return json.dumps(value, separators=(",", ":"))
+
+
+def json_reply(value: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(encode(value), status, headers, media_type="application/json")
+
+
+def error_reply(error: OdError) -> Response:
+    usual = 404 if error.code.endswith("not-found") else 500 if error.code.startswith("store-") else 400
+    status = STATUS_BY_CODE.get(error.code, usual)
+    code = OPEN_DESIGN_CODES.get(error.code, error.code)
+    headers = {"WWW-Authenticate": 'Bearer realm="od-tui"'} if status == 401 else None
+    return json_reply(OdError(code, error.message, error.data).to_json(), status, headers)
+
+
+def as_od_error(error: Exception) -> OdError:
+    """A fault of our own is logged, and the caller learns only that there was one."""
+    if isinstance(error, OdError):
+        return error
+    if isinstance(error, OSError):
+        return OdError("system-error", describe_os_error(error))
+    logging.getLogger("od_tui.server").error(clean(redact("".join(traceback.format_exception(error)))))
+    return OdError("internal-error", "The server met a fault of its own. Its standard error has the details.")

@@ -1,0 +1,1 @@
+"""The routes, a module for each subject. Each translates between HTTP and the backend, and nothing more."""

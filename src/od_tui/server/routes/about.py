@@ -1,0 +1,52 @@
+"""The server itself, and its agents."""
+
+from __future__ import annotations
+
+import os
+import platform
+import sys
+
+from od_tui import __version__
+from od_tui.server import shapes
+from od_tui.server.routing import Call, Routes
+from od_tui.server.shapes import Json
+
+routes = Routes()
+
+
+@routes("GET /api/health", checks_token=False)
+def health(call: Call) -> Json:
+    features = sorted(call.backend.features - {"local_files"})
+    return {"ok": True, "version": __version__, "server": "od-tui", "features": features}
+
+
+@routes("GET /api/ready", checks_token=False)
+def ready(call: Call) -> Json:
+    return {"ok": True, "ready": True, "version": __version__}
+
+
+@routes("GET /api/version", checks_token=False)
+def version(call: Call) -> Json:
+    build = {"channel": "od-tui", "packaged": False, "platform": sys.platform, "arch": platform.machine()}
+    return {"version": {"version": __version__} | build}
+
+
+@routes("GET /api/daemon/status")
+def status(call: Call) -> Json:
+    return {
+        "ok": True,
+        "version": __version__,
+        "bindHost": call.service.host,
+        "port": call.service.port,
+        "dataDir": call.backend.location,
+        "pid": os.getpid(),
+        "shuttingDown": False,
+        "installedPlugins": len(call.backend.plugins.all()),
+    }
+
+
+@routes("GET /api/agents")
+def agents(call: Call) -> Json:
+    return {
+        "agents": [shapes.agent(info) for info in call.backend.agents(refresh=bool(call.query("refresh")))]
+    }

@@ -1,0 +1,101 @@
+"""A workspace's files and their history, and uploads."""
+
+from __future__ import annotations
+
+import base64
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+from starlette.responses import Response, StreamingResponse
+
+from od_tui.core.codec import to_json
+from od_tui.core.errors import OdError
+from od_tui.core.files import inside
+from od_tui.server import reach, shapes
+from od_tui.server.routing import MAX_UPLOAD, Body, Call, Routes
+from od_tui.server.shapes import Json
+from od_tui.server.uploads import keep_upload
+
+routes = Routes()
+
+CHUNK = 1024**2
+
+
+class FileBody(Body):
+    name: str
+    content: str
+    encoding: Literal["base64", "utf8", "utf-8"] | None = None
+
+
+def _session_id(call: Call) -> str:
+    return reach.open_session(call, call.path("project")).id
+
+
+@routes("GET /api/projects/{project}/files")
+def list_files(call: Call) -> Json:
+    return {"files": [shapes.file(file) for file in call.backend.files.all(_session_id(call))]}
+
+
+@routes("GET /api/projects/{project}/files/{path:path}")
+@routes("GET /api/projects/{project}/raw/{path:path}")
+def read_file(call: Call) -> Response:
+    """`BrowserGuard` adds the headers that keep a page from running, whatever its type."""
+    session, path = reach.open_session(call, call.path("project")), call.path("path")
+    call.backend.files.read(session.id, path, 0, 0)  # which refuses what is no file of the workspace
+    size = inside(Path(session.workdir), path).stat().st_size
+    wanted = _range(call, size)
+    start, end = wanted or (0, size)
+
+    def chunks() -> Iterator[bytes]:
+        for offset in range(start, end, CHUNK):
+            yield call.backend.files.read(session.id, path, offset, min(CHUNK, end - offset))
+
+    headers = {"Cache-Control": "no-cache", "Accept-Ranges": "bytes"}
+    headers |= {"Content-Range": f"bytes {start}-{end - 1}/{size}"} if wanted else {}
+    return StreamingResponse(chunks(), 206 if wanted else 200, headers, shapes.media_type(path))
+
+
+def _range(call: Call, size: int) -> tuple[int, int] | None:
+    """Other kinds of range are ignored, as HTTP allows."""
+    match = re.fullmatch(r"bytes=([0-9]{1,18})-([0-9]{0,18})", call.request.headers.get("range", ""))
+    if not match:
+        return None
+    start, end = int(match[1]), min(size, int(match[2] or size) + 1)
+    if start >= end:
+        raise OdError("range-not-satisfiable", f"The file has {size} bytes.", {"size": size})
+    return start, end
+
+
+@routes("POST /api/projects/{project}/files")
+def write_file(call: Call) -> Json:
+    body = call.body(FileBody)
+    try:
+        is_binary = body.encoding == "base64"
+        content = base64.b64decode("".join(body.content.split()), validate=True) if is_binary else None
+    except ValueError as error:
+        raise OdError("bad-request", f"content is not base64: {error}") from error
+    content = body.content.encode() if content is None else content
+    return {"file": shapes.file(call.backend.files.write(_session_id(call), body.name, content))}
+
+
+@routes("GET /api/projects/{project}/checkpoints")
+def list_checkpoints(call: Call) -> Json:
+    return {"checkpoints": to_json(call.backend.files.checkpoints(_session_id(call)))}
+
+
+@routes("GET /api/projects/{project}/checkpoints/{checkpoint}")
+def get_checkpoint(call: Call) -> Json:
+    files = call.backend.files.at_checkpoint(_session_id(call), call.number("checkpoint") or 0)
+    return {"files": {path: base64.b64encode(content).decode() for path, content in files.items()}}
+
+
+@routes("GET /api/projects/{project}/diff")
+def diff(call: Call) -> Json:
+    return {"changes": to_json(call.backend.files.diff(_session_id(call), call.number("checkpoint")))}
+
+
+@routes("POST /api/uploads", status=201, limit=MAX_UPLOAD)
+def upload(call: Call) -> Json:
+    return {"path": str(keep_upload(call.backend.home, call.query("name"), call.content))}

@@ -1,0 +1,130 @@
+"""A session is a project with one conversation, and all three have the same id."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from od_tui.core.errors import OdError
+from od_tui.server import shapes
+from od_tui.server.forms import FormBody, read_form
+from od_tui.server.routing import Body, Call, Routes
+from od_tui.server.shapes import Json
+from od_tui.sessions.fold import fold
+from od_tui.sessions.records import Session
+
+routes = Routes()
+
+
+class ProjectBody(FormBody):
+    id: str | None = None
+    name: str | None = None
+
+
+class NameBody(Body):
+    name: str
+
+
+class TitleBody(Body):
+    title: str
+
+
+@routes("POST /api/projects")
+def create(call: Call) -> Json:
+    body = call.body(ProjectBody)
+    request = replace(read_form(call, body), session_id=body.id, title=body.name or body.title)
+    return shapes.new_project(call.backend.sessions.create(request))
+
+
+@routes("GET /api/projects")
+def list_projects(call: Call) -> Json:
+    is_deleted = call.query("deleted") in ("1", "true")
+    found = call.backend.sessions.search(call.query("q"), deleted=is_deleted, limit=call.number("limit"))
+    return {"projects": [shapes.project(session) for session in found]}
+
+
+@routes("GET /api/projects/{project}")
+def get_project(call: Call) -> Json:
+    session = call.backend.sessions.get(call.path("project"))
+    return {"project": shapes.project(session), "resolvedDir": session.workdir}
+
+
+@routes("PATCH /api/projects/{project}")
+def rename(call: Call) -> Json:
+    session = call.backend.sessions.rename(call.path("project"), call.body(NameBody).name)
+    return {"project": shapes.project(session)}
+
+
+@routes("DELETE /api/projects/{project}")
+def delete(call: Call) -> Json:
+    call.backend.sessions.delete(call.path("project"))
+    return {"ok": True}
+
+
+@routes("POST /api/projects/{project}/restore")
+def restore(call: Call) -> Json:
+    return {"project": shapes.project(call.backend.sessions.restore(call.path("project")))}
+
+
+@routes("GET /api/projects/{project}/applied-plugins")
+def list_snapshots(call: Call) -> Json:
+    session = call.backend.sessions.get(call.path("project"))
+    ids = dict.fromkeys(
+        [*(run.snapshot_id for run in call.backend.runs.all(session.id)), session.snapshot_id]
+    )
+    return {"snapshots": [shapes.snapshot(call.backend.sessions.snapshot(each)) for each in ids if each]}
+
+
+@routes("GET /api/applied-plugins/{snapshot}")
+def get_snapshot(call: Call) -> Json:
+    return shapes.snapshot(call.backend.sessions.snapshot(call.path("snapshot")))
+
+
+@routes("GET /api/projects/{project}/conversations")
+def list_conversations(call: Call) -> Json:
+    return {"conversations": [_conversation(call, call.backend.sessions.get(call.path("project")))]}
+
+
+@routes("POST /api/projects/{project}/conversations")
+def add_conversation(call: Call) -> Json:
+    call.backend.sessions.get(call.path("project"))
+    raise OdError("unsupported", "Here a project has exactly one conversation. Create another project.")
+
+
+@routes("PATCH /api/projects/{project}/conversations/{conversation}")
+def rename_conversation(call: Call) -> Json:
+    session = call.backend.sessions.rename(_session(call).id, call.body(TitleBody).title)
+    return {"conversation": _conversation(call, session)}
+
+
+@routes("DELETE /api/projects/{project}/conversations/{conversation}")
+def delete_conversation(call: Call) -> Json:
+    call.backend.sessions.delete(_session(call).id)
+    return {"ok": True}
+
+
+@routes("GET /api/projects/{project}/conversations/{conversation}/messages")
+def list_messages(call: Call) -> Json:
+    runs = call.backend.runs
+    states = (fold(run, runs.events(run.id)) for run in runs.all(_session(call).id))
+    return {"messages": [message for state in states for message in shapes.turn(state)]}
+
+
+@routes("PUT /api/projects/{project}/conversations/{conversation}/messages/{message}")
+def put_message(call: Call) -> Json:
+    _session(call)
+    raise OdError("unsupported", "Here messages come from runs alone. Send one with POST /api/runs.")
+
+
+def _session(call: Call) -> Session:
+    session = call.backend.sessions.get(call.path("project"))
+    check_conversation(session, call.path("conversation"))
+    return session
+
+
+def check_conversation(session: Session, conversation_id: str | None) -> None:
+    if conversation_id not in (None, "", session.id):
+        raise OdError("conversation-not-found", f"{session.id} has no conversation {conversation_id!r}.")
+
+
+def _conversation(call: Call, session: Session) -> Json:
+    return shapes.conversation(session, call.backend.runs.all(session.id))

@@ -1,0 +1,94 @@
+"""The questions of a run, which Open Design calls surfaces."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from od_tui.core.errors import OdError
+from od_tui.server import reach, shapes
+from od_tui.server.routing import Body, Call, Routes
+from od_tui.server.shapes import Json
+from od_tui.sessions.questions import is_confirmed, read_question
+from od_tui.sessions.records import Run, Session
+
+routes = Routes()
+
+
+class AnswerBody(Body):
+    value: Any
+    surface_id: str | None = None
+
+
+@routes("GET /api/runs/{run}/genui")
+def list_surfaces(call: Call) -> Json:
+    return {"runId": call.path("run"), "surfaces": _surfaces(call, call.backend.runs.get(call.path("run")))}
+
+
+@routes("GET /api/projects/{project}/genui")
+def list_project_surfaces(call: Call) -> Json:
+    runs = call.backend.runs.all(call.backend.sessions.get(call.path("project")).id)
+    return {
+        "projectId": call.path("project"),
+        "surfaces": [row for run in runs for row in _surfaces(call, run)],
+    }
+
+
+@routes("GET /api/runs/{run}/genui/{surface}")
+def get_surface(call: Call) -> Json:
+    return _surface(call, call.backend.runs.get(call.path("run")), call.path("surface"))
+
+
+@routes("POST /api/runs/{run}/genui/{surface}/respond")
+def respond(call: Call) -> Json:
+    run = call.backend.runs.get(call.path("run"))
+    if _surface(call, run, call.path("surface"))["status"] != "pending":
+        raise OdError("question-not-found", f"{call.path('surface')!r} no longer waits for an answer.")
+    _answer(call, run, call.body(AnswerBody).value, call.path("surface"))
+    return {"ok": True, "surface": _surface(call, run, call.path("surface"))}
+
+
+@routes("POST /api/runs/{run}/answer")
+def answer(call: Call) -> Json:
+    body = call.body(AnswerBody)
+    _answer(call, call.backend.runs.get(call.path("run")), body.value, body.surface_id)
+    return {"ok": True}
+
+
+def answer_from_message(call: Call, session: Session, message: str) -> Run | None:
+    """Open Design's clients answer a form with a new run, which here would wait behind the one that asked."""
+    heading, _, answers = message.partition("\n")
+    for run in call.backend.runs.all(session.id, active=True) if heading.startswith("[form answers") else ():
+        waiting = _pending(call, run)
+        if waiting and heading.strip() == f"[form answers — {waiting['surfaceId']}]":
+            _answer(call, run, answers, waiting["surfaceId"])
+            return run
+    return None
+
+
+def _answer(call: Call, run: Run, value: Any, surface_id: str | None) -> None:
+    """An answer steers the agent, so it takes the same rights as starting the run."""
+    session = reach.open_session(call, run.session_id)
+    reach.check_carried_grants(call, run)
+    if not (waiting := _pending(call, run)):
+        raise OdError("no-question", f"Run {run.id} is not waiting for an answer.")
+    question = read_question(waiting["spec"])
+    if question.kind == "permission" and is_confirmed(value):
+        call.require_privilege("Allowing what an agent asks permission for")
+    if isinstance(value, dict):
+        value = reach.confine_files(call, question.fields, value, session)
+    call.backend.runs.answer(run.id, value, surface_id or question.id)
+
+
+def _surfaces(call: Call, run: Run) -> list[Json]:
+    return shapes.surfaces(run, call.backend.runs.events(run.id))
+
+
+def _pending(call: Call, run: Run) -> Json | None:
+    return next((row for row in _surfaces(call, run) if row["status"] == "pending"), None)
+
+
+def _surface(call: Call, run: Run, surface_id: str) -> Json:
+    for row in _surfaces(call, run):
+        if row["surfaceId"] == surface_id:
+            return row
+    raise OdError("question-not-found", f"Run {run.id} has not asked {surface_id!r}.")

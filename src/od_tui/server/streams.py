@@ -1,0 +1,69 @@
+"""Server-sent events from a blocking source."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event as Stop
+from typing import Any, NamedTuple
+
+from sse_starlette import EventSourceResponse, ServerSentEvent
+
+from od_tui.core.errors import OdError
+from od_tui.server.replies import as_od_error, encode
+
+KEEPALIVE_SECONDS = 15
+SEPARATOR = "\n"  # Open Design's clients split frames on two line feeds
+
+
+class Frame(NamedTuple):
+    event: str
+    data: Any
+    id: int | None = None
+
+
+Source = Callable[[Stop], Generator[Sequence[Frame], None, None]]
+
+
+def stream_reply(source: Source) -> EventSourceResponse:
+    return EventSourceResponse(
+        _chunks(source),
+        sep=SEPARATOR,
+        ping=KEEPALIVE_SECONDS,
+        ping_message_factory=lambda: ServerSentEvent(comment="keepalive", sep=SEPARATOR),
+    )
+
+
+async def _chunks(source: Source) -> AsyncIterator[bytes]:
+    """Each listener has a thread of its own, which reads on only when the last batch has been sent.
+
+    So a slow listener takes no thread from other callers, and no backlog builds up for it.
+    """
+    stop = Stop()
+    batches = source(stop)
+    thread = ThreadPoolExecutor(1, "listener")
+    try:
+        while (chunk := await asyncio.wrap_future(thread.submit(_next_chunk, batches))) is not None:
+            if chunk:
+                yield chunk
+    finally:
+        stop.set()
+        thread.submit(batches.close)
+        thread.shutdown(wait=False)
+
+
+def _next_chunk(batches: Generator[Sequence[Frame], None, None]) -> bytes | None:
+    try:
+        batch = next(batches, None)
+    except Exception as error:
+        # The status line has gone out. The client reconnects, and then gets the error as JSON.
+        if not isinstance(error, OdError):
+            as_od_error(error)
+        return None
+    return None if batch is None else b"".join(map(_encode_frame, batch))
+
+
+def _encode_frame(frame: Frame) -> bytes:
+    frame_id = None if frame.id is None else str(frame.id)
+    return ServerSentEvent(encode(frame.data), event=frame.event, id=frame_id, sep=SEPARATOR).encode()

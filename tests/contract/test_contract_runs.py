@@ -1,0 +1,128 @@
+import json
+from threading import Event
+
+from od_tui.sessions.fold import fold
+from od_tui.sessions.messages import messages
+from od_tui.sessions.records import RunRequest
+from support.refusals import refusal
+from support.served import finish, follow, wait_for_state
+
+TWO_STAGES = [{"id": "plan", "atoms": ["todo-write"]}, {"id": "make", "atoms": ["file-write"]}]
+
+
+def statuses(state):
+    return {stage.stage.id: stage.status for stage in state.stages}
+
+
+def test_a_run_walks_its_stages_and_can_be_read_from_any_event(backend, sandbox):
+    sandbox.plugin(stages=TWO_STAGES)
+    sandbox.scripted_agent({"say": "Planned. Grüße, 你好"}, {"write": {"index.html": "<p>"}, "say": "Made."})
+    request = RunRequest("card", message="Be brief.", request_id="once")
+    run = backend.runs.start(request)
+    live = fold(run, follow(backend, run))
+
+    assert (live.status, live.stages_tracked, live.files) == ("succeeded", True, ("index.html",))
+    assert statuses(live) == {"plan": "passed", "make": "passed"}
+    assert [message.text for message in messages(live)] == [
+        "Make a card.\n\nBe brief.",
+        "Planned. Grüße, 你好\n\nMade.",
+    ]
+    events = backend.runs.events(run.id)
+    assert (events[0].event, events[-1].event) == ("pipeline_stage_started", "end")
+    assert messages(fold(run, events)) == messages(live)
+    assert backend.runs.events(run.id, events[1].id, 2) == events[2:4]
+    assert follow(backend, run, events[2].id) == events[3:]
+    assert follow(backend, run, events[-1].id) == []
+    assert [prompt.text for prompt in backend.runs.prompts(run.id)] == [t["prompt"] for t in sandbox.turns()]
+
+    assert backend.runs.start(request).id == run.id
+    assert refusal(backend.runs.start, RunRequest("card", request_id="once")).code == "idempotency-conflict"
+    assert backend.runs.all() == backend.runs.all(run.session_id) == [backend.runs.get(run.id)]
+    assert refusal(backend.runs.start, RunRequest("card", agent="nope")).code == "agent-unavailable"
+
+
+def test_a_follow_up_waits_its_turn_and_a_cancel_keeps_the_files(backend, sandbox):
+    sandbox.plugin()
+    sandbox.scripted_agent({"write": {"a.txt": "a"}, "say": "Busy.", "wait_for": "never"}, {"say": "Bluer."})
+    run = backend.runs.start(RunRequest("card"))
+    wait_for_state(backend, run, lambda state: len(messages(state)) == 2)
+    stop = Event()
+    watching = backend.runs.follow(run.id, stop)
+    assert next(watching)
+    stop.set()
+    assert all(event.event != "end" for batch in watching for event in batch)
+
+    queued = backend.runs.send(run.session_id, "Make it blue.")
+    assert (queued.kind, queued.status) == ("message", "queued")
+    assert [each.id for each in backend.runs.all(active=True)] == [run.id, queued.id]
+    assert refusal(backend.runs.send, run.session_id, " ").code == "bad-usage"
+
+    assert backend.runs.cancel(run.id).status == backend.runs.cancel(run.id).status == "canceled"
+    assert finish(backend, run).files == ("a.txt",)
+    assert [message.text for message in messages(finish(backend, queued))] == ["Make it blue.", "Bluer."]
+    assert backend.runs.all(active=True) == []
+
+
+def test_a_surface_and_a_form_pause_the_run_until_they_are_answered(backend, sandbox):
+    schema = {"type": "string", "enum": ["warm", "cool"]}
+    sandbox.plugin(
+        genui={"surfaces": [{"id": "palette", "kind": "choice", "persist": "run", "schema": schema}]}
+    )
+    form = json.dumps([{"id": "tone", "label": "Tone"}, {"id": "logo", "label": "Logo", "type": "file"}])
+    sandbox.scripted_agent({"say": f'<question-form id="brief">{form}</question-form>'}, {"say": "Thanks."})
+    (sandbox.root / "logo.svg").write_text("<svg/>")
+    run = backend.runs.start(RunRequest("card"))
+
+    wait_for_state(backend, run, lambda state: state.question)
+    assert backend.runs.get(run.id).status == backend.sessions.get(run.session_id).status == "awaiting_input"
+    assert refusal(backend.runs.answer, run.id, "loud").code == "invalid-input"
+    assert refusal(backend.runs.answer, run.id, "warm", "other").code == "no-question"
+    backend.runs.answer(run.id, "warm", "palette")
+    wait_for_state(backend, run, lambda state: state.question and state.question.id == "brief")
+    backend.runs.answer(run.id, {"tone": "calm", "logo": str(sandbox.root / "logo.svg")})
+
+    assert finish(backend, run).status == "succeeded"
+    assert "warm" in sandbox.turns()[0]["prompt"] and "- Tone: calm" in sandbox.turns()[1]["prompt"]
+    [logo] = backend.files.all(run.session_id)
+    assert backend.files.read(run.session_id, logo.path) == b"<svg/>"
+    assert refusal(backend.runs.answer, run.id, None).code == "no-question"
+
+
+def test_a_loop_can_be_ended_and_a_job_killed(backend, sandbox):
+    loop = {"id": "verify", "atoms": ["build-test"], "repeat": True, "until": "tests.passing"}
+    sandbox.plugin(stages=[loop])
+    sandbox.scripted_agent({"write": {"Makefile": "test:\n\t@echo waiting; sleep 600\n"}, "say": "Written."})
+    run = backend.runs.start(RunRequest("card", grants=("subprocess",)))
+    other = backend.sessions.create(RunRequest(title="Other"))
+    state = wait_for_state(backend, run, lambda state: any(job.output for job in state.jobs.values()))
+    [job] = state.jobs
+
+    backend.runs.end_loop(run.id)
+    assert refusal(backend.runs.kill_job, other.id, job).code == "job-not-found"
+    assert backend.runs.kill_job(run.session_id, job, "too slow") == "requested"
+
+    state = finish(backend, run)
+    assert statuses(state) == {"verify": "ended_by_user"}
+    assert (state.jobs[job].status, state.jobs[job].kill_reason) == ("killed", "too slow")
+    assert backend.runs.kill_job(run.session_id, job) == "already-finished"
+    assert refusal(backend.runs.end_loop, run.id).code == "no-loop"
+
+
+def test_a_failed_run_resumes_and_a_session_reruns(backend, sandbox):
+    sandbox.plugin(stages=TWO_STAGES, query="First wording.")
+    sandbox.scripted_agent({"say": "Planned."}, {"stderr": "no such flag", "exit": 2}, {"say": "Done."})
+    run = backend.runs.start(RunRequest("card"))
+    failed = finish(backend, run)
+    assert statuses(failed) == {"plan": "passed", "make": "failed"}
+    assert "no such flag" in backend.runs.get(run.id).error
+
+    resumed = backend.runs.resume(run.id)
+    assert statuses(finish(backend, resumed)) == {"plan": "earlier", "make": "passed"}
+    assert refusal(backend.runs.resume, resumed.id).code == "not-resumable"
+
+    sandbox.plugin(stages=TWO_STAGES, query="Second wording.")
+    edited = backend.runs.rerun(run.session_id, from_stage="make")
+    pinned = backend.runs.rerun(run.session_id, pinned=True)
+    assert (edited.message, edited.first_stage) == ("Second wording.", 1)
+    assert pinned.message == "First wording."
+    assert len({run.session_id, edited.session_id, pinned.session_id}) == 3
