@@ -71,7 +71,9 @@ _CONFINEMENT = {
         "Edits only in the workspace. Commands run in Claude's sandbox; where it has none, only simple ones "
         "run, or any at all if a shell is granted."
     ),
-    "opencode": "Edits only in the workspace. No shell unless one is granted; then it is not confined.",
+    "opencode": (
+        "Not sandboxed: edits only in the workspace and through links in it. No shell unless one is granted."
+    ),
     "acp": (
         "Not sandboxed: edits in the workspace and granted tools are approved, and whatever else it asks "
         "for is put to you."

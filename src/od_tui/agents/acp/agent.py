@@ -127,9 +127,9 @@ class AcpAgent:
                 raise thread_gone(self._name, problem.message) from None
             raise problem from None
         self._session_id = turn.thread_id or session["sessionId"].text
-        host.emit(ThreadStarted(self._session_id))
         if self._context.model:
             await self._choose_model(link, session, self._context.model)
+        host.emit(ThreadStarted(self._session_id))
 
     def _mcp_servers(self, host: Host) -> list[dict[str, Any]]:
         servers = []
@@ -199,8 +199,9 @@ class AcpAgent:
         call = prompting.reader.whole_call(params["toolCall"])
         if self._launch.config.bypass_permissions or permissions.is_allowed_by_policy(call, self._context):
             return permissions.choose_option(params["options"], True)
+        title, detail = permissions.describe_request(self._name, call, self._context.workspace)
         async with self._one_question:
-            is_allowed = await prompting.host.ask_permission(*permissions.describe_request(self._name, call))
+            is_allowed = await prompting.host.ask_permission(title, detail)
         return permissions.choose_option(params["options"], is_allowed)
 
     def _setup_failure(self, link: Link, error: RequestError) -> AgentFailure:

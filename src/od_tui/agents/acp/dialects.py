@@ -2,15 +2,26 @@
 
 from __future__ import annotations
 
+import asyncio
+import contextlib
+import re
 from typing import Any
 
 from od_tui.agents.acp.updates import UpdateReader, turn_usage
 from od_tui.agents.launch import Launch
 from od_tui.agents.programs import opencode
-from od_tui.agents.programs.wire import Json, server_key
+from od_tui.agents.programs.child import Child
+from od_tui.agents.programs.wire import Json, excess, recall_usage, remember_usage, server_key
 from od_tui.agents.protocol import AgentContext, AgentFailure, Host
 from od_tui.core.mcp import McpServer
 from od_tui.core.usage import Usage
+
+_OPENCODE_TOKENS = (
+    "select sum(tokens_input + tokens_cache_read + tokens_cache_write) as input,"
+    " sum(tokens_output + tokens_reasoning) as output, sum(tokens_cache_read) as cached"
+    " from session where '{session_id}' in (id, parent_id)"
+)
+_SECONDS_TO_COUNT = 30
 
 
 class Dialect:
@@ -61,6 +72,34 @@ class _Opencode(Dialect):
         # Each model call is one message, and only a tool call is a reason for another.
         if reader.messages_since_tool > opencode.UNFINISHED_REPLY_LIMIT:
             raise opencode.runaway(self.launch.name)
+
+    async def count_tokens(self, result: Json, reader: UpdateReader, session_id: str, host: Host) -> Usage:
+        """Its answer counts only the turn's last model call. Its database has them all."""
+        counted = recall_usage(reader.turn.memory, "tokens")
+        total = await self._session_tokens(session_id, host) if reader.has_used_tools else Usage()
+        if total.tokens <= counted.tokens:
+            total = counted + turn_usage(result)
+        remember_usage(reader.turn.memory, "tokens", total)
+        return excess(total, counted)
+
+    async def _session_tokens(self, session_id: str, host: Host) -> Usage:
+        """Nothing, where this version of opencode cannot tell."""
+        program = self.launch.command
+        if "acp" not in program or not re.fullmatch(r"\w+", session_id):
+            return Usage()
+        query = _OPENCODE_TOKENS.format(session_id=session_id)
+        command = [*program[: program.index("acp")], "db", "--format", "json", query]
+        child = await Child.start(self.launch, command, self.context.workspace, self.environment(), host)
+        output = b""
+        try:
+            child.close_input()
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(_SECONDS_TO_COUNT):
+                    output = b"".join([chunk async for chunk in child.chunks()])
+        finally:
+            await child.stop()
+        row = next(iter(Json.parse(output)), Json())
+        return Usage(row["input"].count, row["output"].count, row["cached"].count)
 
 
 _DIALECTS: dict[str, type[Dialect]] = {"gemini": _Gemini, "reasonix": _Reasonix, "opencode": _Opencode}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -40,13 +41,16 @@ def touched_paths(call: Json) -> list[str]:
     return list(dict.fromkeys(filter(None, paths)))
 
 
-def describe_request(name: str, call: Json) -> tuple[str, str]:
+def describe_request(name: str, call: Json, workspace: Path) -> tuple[str, str]:
     """The question's title, and exactly what would be done."""
     kind, title, arguments = call["kind"].text, call["title"].text, call["rawInput"]
     if kind == "execute":
         return f"Let {name} run this command?", arguments["command"].text or title
     if kind in _FILE_KINDS and (paths := touched_paths(call)):
-        return f"Let {name} {kind} outside the workspace?", "\n".join(paths)
+        real_paths = (os.path.realpath(workspace / path.replace("\0", "")) for path in paths)
+        return f"Let {name} {kind} outside the workspace?", "\n".join(real_paths)
+    if arguments["parentDir"]:  # opencode asks for the folder, before it reads or edits a file there
+        return f"Let {name} go outside the workspace?", arguments["filepath"].text or title
     details = json.dumps(arguments.value, ensure_ascii=False, indent=2) if arguments else ""
     return f"Let {name} use this tool?", f"{title}\n{details}".strip()
 

@@ -38,7 +38,7 @@ class UpdateReader:
     def __init__(self, turn: Turn, emit: Callable[[AgentEvent], None]) -> None:
         self.has_worked = False
         self.messages_since_tool = 0
-        self._turn = turn
+        self.turn = turn
         self._emit = emit
         self._tools: dict[str, _Tool] = {}
         self._message_id = ""
@@ -57,7 +57,7 @@ class UpdateReader:
                 self.has_worked = True
                 self._emit(read_todos(update["entries"]))
             case "usage_update" if update["cost"]["currency"].text == "USD":
-                usage = since_last_total(self._turn.memory, Usage(cost_usd=update["cost"]["amount"].number))
+                usage = since_last_total(self.turn.memory, Usage(cost_usd=update["cost"]["amount"].number))
                 if usage.cost_usd:
                     self._emit(Spent(usage))
 

@@ -114,8 +114,9 @@ class ClaudeReader(TurnReader):
                 case "text":
                     if not was_streamed:
                         self.emit(Text(block["text"].text, parent))
-                    self._has_partial_text = False
-                    self.emit(MessageEnded())
+                    if parent is None:  # a sub-agent may speak in the middle of the main agent's message
+                        self._has_partial_text = False
+                        self.emit(MessageEnded())
                 case "thinking" if not was_streamed and block["thinking"].text:
                     self.emit(Thinking(block["thinking"].text, parent))
                 case "tool_use" if block["name"].text == "TodoWrite" and parent is None:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from od_tui.agents.builtin import SHELL_GRANTS
-from od_tui.agents.failures import failure, provider_failure
+from od_tui.agents.failures import FAILED, failure, provider_failure
 from od_tui.agents.launch import Launch
 from od_tui.agents.programs.json_lines import JsonLinesAgent, TurnReader
 from od_tui.agents.programs.wire import Json, read_todos, server_key
@@ -30,6 +30,8 @@ from od_tui.core.usage import Usage
 
 UNFINISHED_REPLY_LIMIT = 5
 _CONFIG_VARIABLE = "OPENCODE_CONFIG_CONTENT"
+_PROJECT_VARIABLE = "OPENCODE_DISABLE_PROJECT_CONFIG"
+_SECRET_FILES = {"*.env": "deny", "*.env.*": "deny", "*.env.example": "allow"}  # opencode would ask
 
 
 def runaway(name: str) -> AgentFailure:
@@ -41,7 +43,7 @@ def runaway(name: str) -> AgentFailure:
     return failure("STREAM_INTERRUPTED", message, retryable=True, retried_by_agent=True)
 
 
-def step_usage(step: Json) -> Usage:
+def _step_usage(step: Json) -> Usage:
     tokens = step["tokens"]
     cached = tokens["cache"]["read"].count
     fresh = tokens["input"].count + tokens["cache"]["write"].count
@@ -90,7 +92,7 @@ class OpencodeReader(TurnReader):
         self.emit(ToolResult(call_id, output, has_failed or bool(exit_code), exit_code))
 
     def _finish_step(self, step: Json) -> None:
-        self.spend(step_usage(step))
+        self.spend(_step_usage(step))
         self.has_ended, self.error = True, None
         self._unfinished_replies = self._unfinished_replies + 1 if step["reason"].text == "unknown" else 0
         if self._unfinished_replies >= UNFINISHED_REPLY_LIMIT:
@@ -98,6 +100,10 @@ class OpencodeReader(TurnReader):
 
     def _read_error(self, error: Json) -> None:
         data = error["data"]
+        if data["message"].text.startswith("Unexpected server error"):  # its own server, not the provider's
+            message = f"{self.name} had an internal error, as it does for a model that it does not know."
+            self.error = failure(FAILED.code, message)
+            return
         self.error = provider_failure(
             data["message"].text or error["message"].text or error["name"].text or error.text,
             status=401 if error["name"].text == "ProviderAuthError" else data["statusCode"].integer,
@@ -128,38 +134,42 @@ class OpencodeAgent(JsonLinesAgent):
 
 def opencode_variables(launch: Launch, context: AgentContext) -> dict[str, str]:
     """Settings for this run only, which opencode lays over the user's own."""
-    inherited = {**context.environment, **launch.config.env}
-    config = Json.parse(inherited.get(_CONFIG_VARIABLE, "")).fields
-    additions: dict[str, dict[str, Any]] = {
-        "permission": _permissions(launch, context),
+    granted = _granted(launch, context)
+    settings: dict[str, Any] = {
+        # Nothing may be left at "ask": `run` has nobody to ask, and over ACP a sub-agent's request
+        # never reaches the client, so the turn would wait for ever.
+        "permission": {"edit": "allow", "doom_loop": "deny", "read": _SECRET_FILES}
+        | {name: "allow" if is_granted else "deny" for name, is_granted in granted.items()},
         "experimental": {"continue_loop_on_deny": True},  # or a refusal ends the turn as if it were done
     }
-    if launch.config.protocol != "acp":
-        additions["mcp"] = {server_key(server): _mcp_entry(server) for server in context.mcp_servers}
-    for key, values in additions.items():
-        config[key] = Json(config.get(key)).fields | values
+    if launch.config.protocol == "acp":
+        asked = ["edit", *(name for name, is_granted in granted.items() if not is_granted)]
+        settings["agent"] = {"build": {"permission": dict.fromkeys(asked, "ask")}}
+    else:
+        settings["mcp"] = {server_key(server): _mcp_entry(server) for server in context.mcp_servers}
+    inherited = {**context.environment, **launch.config.env}
+    text = json.dumps(_merged(Json.parse(inherited.get(_CONFIG_VARIABLE, "")).fields, settings))
     # opencode fills in {env:NAME} and {file:PATH} before it parses, but a plugin's text must stay text.
-    ours, text = json.dumps(additions), json.dumps(config)
-    for reference in re.findall(r"\{(?:env|file):[^}]*\}", ours):
+    for reference in re.findall(r"\{(?:env|file):[^}]*\}", json.dumps(settings)):
         text = text.replace(reference, "\\u007b" + reference[1:])
     # Settings in the workspace may come from a plugin, and they can name commands to run.
-    project = inherited.get("OPENCODE_DISABLE_PROJECT_CONFIG", "1")
-    return {_CONFIG_VARIABLE: text, "OPENCODE_DISABLE_PROJECT_CONFIG": project}
+    return {_CONFIG_VARIABLE: text, _PROJECT_VARIABLE: inherited.get(_PROJECT_VARIABLE, "1")}
 
 
-def _permissions(launch: Launch, context: AgentContext) -> dict[str, str]:
-    # Over ACP a request reaches our policy and the user. `run` has nobody to ask.
-    is_acp = launch.config.protocol == "acp"
-    otherwise = "ask" if is_acp else "deny"
-    allowed = {
-        "edit": not is_acp,
-        "bash": bool(context.grants & SHELL_GRANTS),
-        "webfetch": "network" in context.grants,
-        "websearch": "network" in context.grants,
-        "external_directory": False,
-    }
+def _granted(launch: Launch, context: AgentContext) -> dict[str, bool]:
     bypass = launch.config.bypass_permissions
-    return {name: "allow" if is_allowed or bypass else otherwise for name, is_allowed in allowed.items()}
+    return {
+        "bash": bypass or bool(context.grants & SHELL_GRANTS),
+        "webfetch": bypass or "network" in context.grants,
+        "websearch": bypass or "network" in context.grants,
+        "external_directory": bypass,
+    }
+
+
+def _merged(under: Any, over: Any) -> Any:
+    if isinstance(under, dict) and isinstance(over, dict):
+        return under | {key: _merged(under.get(key), value) for key, value in over.items()}
+    return over
 
 
 def _mcp_entry(server: McpServer) -> dict[str, object]:

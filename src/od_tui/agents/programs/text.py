@@ -5,7 +5,6 @@ from __future__ import annotations
 import codecs
 import contextlib
 import os
-import time
 from pathlib import Path
 
 from od_tui.agents.failures import exit_failure, nothing_done
@@ -13,7 +12,7 @@ from od_tui.agents.launch import Launch
 from od_tui.agents.programs.child import Child
 from od_tui.agents.protocol import AgentContext, Host, Text, Turn
 
-_FILE_CLOCK_LAG = 0.01  # seconds; the kernel stamps files from a coarser clock
+_MOST_FOLDERS_WATCHED = 200  # a user's own folder may be huge, and this is paid on every turn
 
 
 class TextAgent:
@@ -25,7 +24,7 @@ class TextAgent:
         launch, context = self._launch, self._context
         model = {"OD_MODEL": context.model} if context.model else {}
         environment = {**turn.environment(context), **model, **launch.config.env}
-        began = time.time() - _FILE_CLOCK_LAG
+        before = _file_stamps(context.workspace)
         child = await Child.start(launch, launch.command, context.workspace, environment, host)
         try:
             child.write(turn.prompt)
@@ -36,7 +35,7 @@ class TextAgent:
             await child.stop()
         if exit_code:
             raise exit_failure(launch.name, exit_code, child.stderr)
-        if not has_spoken and not _changed_since(context.workspace, began):
+        if not has_spoken and before is not None and before == _file_stamps(context.workspace):
             raise nothing_done(launch.name, child.stderr)
 
     async def close(self) -> None:
@@ -56,10 +55,14 @@ async def _relay(child: Child, host: Host) -> bool:
     return has_spoken
 
 
-def _changed_since(workspace: Path, moment: float) -> bool:
-    for folder, _, files in os.walk(workspace):
-        for name in (".", *files):
+def _file_stamps(workspace: Path) -> set[tuple[str, int, int]] | None:
+    """Shows whether a silent program did anything. None where there is too much to look at."""
+    stamps = set()
+    for count, (folder, _, files) in enumerate(os.walk(workspace)):
+        if count >= _MOST_FOLDERS_WATCHED:
+            return None
+        for path in (folder, *(os.path.join(folder, name) for name in files)):
             with contextlib.suppress(OSError):
-                if os.lstat(os.path.join(folder, name)).st_ctime >= moment:
-                    return True
-    return False
+                status = os.lstat(path)
+                stamps.add((path, status.st_size, status.st_ctime_ns))
+    return stamps
