@@ -52,8 +52,10 @@ class OwnPlugins:
     def send(self, plugin: Plugin, *, afresh: bool = False) -> None:
         """`afresh` is for a run, which must get the assets as they are, whatever the daemon was sent since."""
         with self._sending:
-            if plugin.is_last_good and plugin.id in self._sent:
-                return  # the folder is broken now, and the daemon still has the version that worked
+            if plugin.errors and plugin.id in self._sent and not afresh:
+                return  # the form stays open on the version that worked, which the daemon still has
+            if plugin.errors:
+                raise OdError("plugin-invalid", f"{plugin.id} cannot run: {plugin.errors[0].describe()}")
             if afresh or self._sent.get(plugin.id) != plugin.summary.digest:
                 self._installs.send_folder(Path(plugin.summary.path), lambda phase, message: None)
                 self._sent[plugin.id] = plugin.summary.digest
