@@ -6,7 +6,7 @@ import pytest
 
 from od_tui.agents import discovery
 from od_tui.agents.discovery import search_folders
-from od_tui.agents.registry import find_agent, list_agents
+from od_tui.agents.registry import agent_names, find_agent, list_agents
 from od_tui.core.config import load_settings
 from od_tui.core.errors import OdError
 
@@ -192,3 +192,12 @@ print({"asyncio", "subprocess", "psutil", "pydantic", "acp", "httpx"} & set(sys.
     result = subprocess.run([sys.executable, "-c", code], env=os.environ, capture_output=True, text=True)
 
     assert result.stdout.split() == ["codex", "set()"], result.stderr
+
+
+def test_names_and_the_demo_start_no_program(sandbox):
+    codex = program(sandbox.bin / "codex")
+
+    assert agent_names(load_settings(sandbox.home))["claude"] == "Claude Code"
+    sandbox.configure(demo=True)
+    assert list(listed(sandbox)) == ["offline"]
+    assert starts(codex) == 0

@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from od_tui.agents.api.endpoints import builtin_endpoints, describe
 from od_tui.agents.builtin import KNOWN_PROGRAMS, confinement
 from od_tui.agents.discovery import Prober
 from od_tui.agents.launch import Launch, locate
@@ -37,6 +38,12 @@ def list_agents(home: Home, settings: Settings, refresh: bool = False) -> list[A
     if default not in configs:
         default = next((agent.id for agent in agents if agent.available), OFFLINE)
     return [dataclasses.replace(agent, is_default=agent.id == default) for agent in agents]
+
+
+def agent_names(settings: Settings) -> dict[str, str]:
+    """Each id with its name, without looking for any program."""
+    names = {agent_id: known.name for agent_id, known in KNOWN_PROGRAMS.items()}
+    return {each: config.name or names.get(each, each) for each, config in _configs(settings).items()}
 
 
 def find_agent(home: Home, settings: Settings, agent_id: str | None) -> AgentInfo:
@@ -112,12 +119,12 @@ def _configs(settings: Settings) -> dict[str, AgentSettings]:
     built_in = dict(_built_in_configs())
     configs = {name: config for name, config in settings.agents.items() if name not in built_in}
     configs |= {name: _overlay(config, settings.agents.get(name)) for name, config in built_in.items()}
+    if settings.demo:
+        return {OFFLINE: configs[OFFLINE]}
     return dict(sorted(configs.items(), key=lambda item: item[1].protocol == OFFLINE))
 
 
 def _built_in_configs() -> Iterator[tuple[str, AgentSettings]]:
-    from od_tui.agents.api.endpoints import builtin_endpoints
-
     for name, known in KNOWN_PROGRAMS.items():
         yield name, AgentSettings(protocol=known.protocol, models=known.models)
     yield from builtin_endpoints(os.environ).items()
@@ -135,8 +142,6 @@ def _overlay(built_in: AgentSettings, table: AgentSettings | None) -> AgentSetti
 def _examine(agent_id: str, config: AgentSettings, home: Home, prober: Prober) -> _Found:
     protocol, name = config.protocol or "", config.name or agent_id
     if protocol == "api":
-        from od_tui.agents.api.endpoints import describe
-
         return _Found(describe(agent_id, config, os.environ), config)
     if protocol == OFFLINE:
         return _Found(AgentInfo(agent_id, name, protocol, True, confinement(protocol, False)), config)
