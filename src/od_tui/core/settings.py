@@ -42,5 +42,6 @@ class Settings:
     chromium: str | None = None  # the browser's path; "" turns the browser off
     fetch_private_addresses: bool = False
     github_archive_url: str = "https://codeload.github.com"
+    demo: bool = False  # set by `od-tui demo`: none of the user's plugin folders, and no agent but offline
     keys: Mapping[str, str] = field(default_factory=dict)  # action id to comma-separated keys
     agents: Mapping[str, AgentSettings] = field(default_factory=dict)

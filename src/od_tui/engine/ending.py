@@ -7,6 +7,7 @@ from pathlib import Path
 
 from od_tui.agents.protocol import AgentFailure
 from od_tui.core import clock
+from od_tui.core.errors import OdError
 from od_tui.core.redact import redact
 from od_tui.core.usage import Usage
 from od_tui.sessions.events import End, EndReason, EndStatus, ErrorData, ErrorDetail
@@ -96,7 +97,7 @@ def _files_made(store: Store, state: RunState) -> list[str]:
         if each.run_id == run.id
     }
     if (open_stage or not run.stages) and place not in taken:
-        with suppress(OSError):  # on a full disk, the checkpoint before will have to do
+        with suppress(OSError, OdError):  # on a full disk, the checkpoint before will have to do
             take_checkpoint(store, run, *place)
     return changed_paths(baseline, store.checkpoints.latest(run.session_id))
 

@@ -13,14 +13,13 @@ from od_tui.engine.jobs import Jobs
 from od_tui.engine.project_commands import Purpose, find_command
 from od_tui.engine.signals import agent_signal, agent_signals, condition_of
 from od_tui.plugins.model import Stage, Surface
-from od_tui.plugins.until import Condition
+from od_tui.plugins.until import ITERATION_CEILING, Condition
 from od_tui.sessions.events import Outcome, SignalData
 from od_tui.sessions.loose import as_object, as_text
 from od_tui.sessions.objects import changed_paths
 from od_tui.sessions.questions import NOTE, is_confirmed
 from od_tui.sessions.records import Snapshot
 
-MOST_ATTEMPTS = 10
 CONFIRMED = "user.confirmed"
 _COMMAND_SIGNALS: dict[str, Purpose] = {"build.passing": "build", "tests.passing": "test"}
 _OUTPUT_FOR_AGENT = 8000
@@ -75,7 +74,7 @@ class Judge:
             # `score>=4 && iterations>=2` asks for a least number of attempts, and that is no limit.
             is_limit = condition.holds({"iterations": attempts})
             return "limit" if is_limit else "passed"
-        return "limit" if not stage.repeat or attempts >= MOST_ATTEMPTS else None
+        return "limit" if not stage.repeat or attempts >= ITERATION_CEILING else None
 
     async def _gather(self, condition: Condition, verdict: Verdict, reported: Reported) -> None:
         for name in agent_signals(condition):
@@ -140,7 +139,7 @@ class Judge:
         )
         if await self._ask(surface, verdict) is not False:
             return
-        if not verdict.signals[CONFIRMED].get("detail") or attempts >= MOST_ATTEMPTS:
+        if not verdict.signals[CONFIRMED].get("detail") or attempts >= ITERATION_CEILING:
             raise RunStopped(
                 "DECLINED", "The changes were rejected. The files were left as they are.", "declined"
             )

@@ -12,10 +12,11 @@ from od_tui.engine.context import RunContext, RunStopped
 from od_tui.engine.conversation import Conversation, Reported
 from od_tui.engine.ending import take_checkpoint
 from od_tui.engine.jobs import Jobs
-from od_tui.engine.judging import MOST_ATTEMPTS, Judge, Verdict, confirming_surface
+from od_tui.engine.judging import Judge, Verdict, confirming_surface
 from od_tui.engine.prompt import OURS, Step, note
 from od_tui.engine.signals import describe_shortfall
 from od_tui.plugins.model import Stage
+from od_tui.plugins.until import ITERATION_CEILING
 from od_tui.sessions.events import StageCompleted, StageFailed, StagePlace, StageStarted
 from od_tui.sessions.questions import answer_message, is_confirmed
 from od_tui.sessions.records import PromptSection, Snapshot
@@ -52,7 +53,7 @@ class Pipeline:
 
     async def _run_stage(self, stage: Stage, *, is_first: bool) -> None:
         failures = 0
-        for iteration in range(MOST_ATTEMPTS):
+        for iteration in range(ITERATION_CEILING):
             started = StageStarted(**self._place(stage, iteration), startedAt=clock.now_ms())
             self._context.log.add("pipeline_stage_started", started)
             self._context.log.flush()  # a resumed run must find the stage that this one was in
@@ -88,7 +89,7 @@ class Pipeline:
         """Apply `onFailure`. False skips the stage; the failure is raised again to abort."""
         failed = StageFailed(**self._place(stage, iteration), message=failure.message)
         self._context.log.add("pipeline_stage_failed", failed)
-        is_spent = failures >= MOST_FAILURES_OF_A_STAGE or iteration + 1 >= MOST_ATTEMPTS
+        is_spent = failures >= MOST_FAILURES_OF_A_STAGE or iteration + 1 >= ITERATION_CEILING
         is_hopeless = stage.on_failure == "retry" and (is_spent or failure.code == "BAD_REQUEST")
         if stage.on_failure == "abort" or is_hopeless or failure.code in _SPOILS_EVERY_STAGE:
             raise failure

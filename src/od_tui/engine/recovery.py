@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import suppress
 
 from od_tui.agents.protocol import AgentFailure
@@ -15,10 +16,15 @@ from od_tui.sessions.store import Store
 def recover_runs(store: Store) -> None:
     """Cheap while every worker lives, so every look at the store may call it."""
     for run_id in store.runs.active_ids():
-        # Where nothing can be written, history must still be readable.
-        with suppress(OSError, OdError), try_run_lock(store.home, run_id) as lock:
-            if lock is not None:
-                _recover(store, run_id)
+        with suppress(OSError, OdError):  # where nothing can be written, history must still be readable
+            recover_run(store, run_id)
+
+
+def recover_run(store: Store, run_id: str) -> None:
+    with try_run_lock(store.home, run_id) as lock:
+        if lock is not None:
+            os.ftruncate(lock, 0)  # the room that the worker kept for its last events
+            _close(store, run_id)
 
 
 def end_processes_of(store: Store, run_id: str) -> None:
@@ -26,7 +32,7 @@ def end_processes_of(store: Store, run_id: str) -> None:
     end_processes(store.runs.processes(run_id), owner_marker(run_id))
 
 
-def _recover(store: Store, run_id: str) -> None:
+def _close(store: Store, run_id: str) -> None:
     from od_tui.engine.ending import end_run, error_data
 
     run = store.runs.get(run_id)

@@ -34,7 +34,7 @@ _LOCK_PATIENCE = 600.0  # a locked store holds the run up, and loses none of it
 _SECONDS_BETWEEN_LOOKS = 0.05
 _SECONDS_BETWEEN_QUEUE_LOOKS = 0.2
 _SECONDS_FOR_AGENT_TO_STOP = 2.5
-_RESERVED_BYTES = 256 * 1024  # given back when the disk fills, so that the end can still be written
+_RESERVED_BYTES = 1024**2  # given back at the end, so that a full disk still takes the last events
 
 
 def main(run_id: str, lock: str, config: str, data: str, cache: str) -> int:
@@ -74,14 +74,18 @@ class Worker:
         work = asyncio.create_task(self._work())
         tasks = [work, asyncio.create_task(self._obey()), asyncio.create_task(context.log.keep_flushing())]
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        os.ftruncate(self._lock, 0)
         finished = work if work in done else done.pop()
         reason: EndReason = "model_stop" if finished is work else "canceled"
         error = None
         if exception := finished.exception():
             reason, error = self._explain(exception)
         await self._stop_everything(tasks)
-        context.log.flush()
+        os.ftruncate(self._lock, _RESERVED_BYTES // 2)
+        try:
+            context.log.flush()
+        except OdError as failure:
+            reason, error = self._explain(failure)
+        os.ftruncate(self._lock, 0)
         end_run(context.store, context.run, reason, error)
 
     def _terminate(self) -> None:

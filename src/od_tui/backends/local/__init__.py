@@ -94,9 +94,9 @@ class LocalBackend:
         return list_agents(self.home, self.settings, refresh)
 
     def notices(self) -> list[str]:
-        if "store" not in vars(self):
-            return []
-        notices, self.store.database.notices = self.store.database.notices, []
+        notices = self.plugins.catalog.notices() if "plugins" in vars(self) else []
+        while "store" in vars(self) and self.store.database.notices:
+            notices.append(self.store.database.notices.pop(0))
         return notices
 
     def changes(self, after_seq: int, limit: int = 500) -> list[SessionChange]:

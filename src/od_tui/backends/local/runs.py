@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from threading import Event as Stop
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -74,7 +75,7 @@ class LocalRuns:
             elif has_ended:
                 return
             if time.monotonic() - last_check > _SECONDS_BETWEEN_HEALTH_CHECKS:
-                has_ended, last_check = self.get(run_id).status not in ACTIVE, time.monotonic()
+                has_ended, last_check = self._has_ended(run_id), time.monotonic()
             if len(batch) < _EVENTS_A_BATCH:
                 is_quiet = time.monotonic() - last_news > _SECONDS_UNTIL_QUIET
                 stop.wait(_SECONDS_BETWEEN_QUIET_LOOKS if is_quiet else _SECONDS_BETWEEN_LOOKS)
@@ -142,6 +143,15 @@ class LocalRuns:
         return self._store.runs.update(
             run_id, rating=rating, rating_note=clean(note).strip() if rating else ""
         )
+
+    def _has_ended(self, run_id: str) -> bool:
+        """Raises where its worker is dead and the store cannot take the end, since none would ever come."""
+        from od_tui.engine.recovery import recover_run
+
+        if self._store.runs.get(run_id).status in ACTIVE:
+            with suppress(OSError):  # in a read-only home there is no telling
+                recover_run(self._store, run_id)
+        return self._store.runs.get(run_id).status not in ACTIVE
 
     def _state(self, run: Run) -> RunState:
         from od_tui.sessions.fold import fold

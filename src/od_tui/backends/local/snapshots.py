@@ -93,12 +93,10 @@ def would_collide(draft: Draft, workspace: Path) -> bool:
 
 
 def _require_sound(plugin: Plugin) -> None:
-    errors = [finding for finding in plugin.findings if finding.severity == "error"]
-    if errors:
-        first = errors[0]
+    if errors := plugin.errors:
         raise OdError(
             "plugin-invalid",
-            f"{plugin.id} cannot run: {first.file}:{first.line}: {first.message}\n"
+            f"{plugin.id} cannot run: {errors[0].describe()}\n"
             f"See all its faults with: od-tui plugin validate {plugin.summary.path}",
             {"pluginId": plugin.id, "errors": [finding.message for finding in errors]},
         )

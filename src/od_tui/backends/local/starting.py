@@ -155,7 +155,11 @@ class Starter:
             plugin = catalog.get(request.plugin or old.plugin.id)
         except OdError:
             request = replace(request, plugin=old.plugin.summary.path)
-            if not Path(old.plugin.summary.path).is_dir():
+            # Naming a folder trusts it, which one that was merely found or downloaded must not gain.
+            if (
+                old.plugin.summary.source not in ("named", "settings")
+                or not Path(old.plugin.summary.path).is_dir()
+            ):
                 raise
             plugin = catalog.get(old.plugin.summary.path)
         inputs = {

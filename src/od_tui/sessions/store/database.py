@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import fcntl
 import json
 import os
 import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from od_tui.core.errors import OdError, describe_os_error
 from od_tui.core.files import make_private_folder
+from od_tui.core.locks import locked
 from od_tui.sessions.store.schema import FORMAT_VERSION, MIGRATIONS
 
 _OLDEST_SQLITE = (3, 35)
@@ -174,15 +174,10 @@ class Database:
     @contextmanager
     def _exclusively(self) -> Iterator[None]:
         """Keep other processes from creating, migrating or moving the file meanwhile."""
-        folder = None
-        with suppress(OSError):
-            folder = os.open(self.path.parent, os.O_RDONLY)
-            fcntl.flock(folder, fcntl.LOCK_EX)
-        try:
+        with ExitStack() as stack:
+            with suppress(OSError):  # where the folder cannot be made, there is no file to guard
+                stack.enter_context(locked(self.path.parent))
             yield
-        finally:
-            if folder is not None:
-                os.close(folder)
 
     def _set_aside(self, error: sqlite3.Error) -> str:
         aside = Path(f"{self.path}.damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}")
