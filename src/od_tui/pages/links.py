@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import mimetypes
 import posixpath
 import re
 from collections.abc import Iterator
@@ -35,6 +36,11 @@ def published_file(root: Path, path: str) -> Path | None:
         return file if file.is_file() and not hidden else None
     except (OdError, OSError):
         return None
+
+
+def content_type(file: Path) -> str:
+    kind = mimetypes.guess_type(file.name)[0] or "application/octet-stream"
+    return f"{kind}; charset=utf-8" if kind.startswith("text/") else kind
 
 
 def page_links(page: Page) -> Iterator[tuple[str, int]]:

@@ -7,7 +7,6 @@ its own folder and nothing else, and no port is opened.
 from __future__ import annotations
 
 import base64
-import mimetypes
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Event as Stop
@@ -18,7 +17,7 @@ from od_tui.core.files import decode_text
 from od_tui.core.text import one_line
 from od_tui.pages.chromium import DevTools, Message, launch
 from od_tui.pages.entry import is_page
-from od_tui.pages.links import published_file
+from od_tui.pages.links import content_type, published_file
 
 MAX_HEIGHT = 12_000  # of a picture, in CSS pixels
 _MAX_FILE_BYTES = 32 * 1024**2
@@ -80,11 +79,6 @@ def visit(
             message = f"{entry} did not finish loading in {patience:g} s; a script may be stuck in a loop"
             raise OdError("page-failed", message) from None
         return Visit(tab.script_errors(), tuple(tab.blocked), png)
-
-
-def content_type(file: Path) -> str:
-    kind = mimetypes.guess_type(file.name)[0] or "application/octet-stream"
-    return f"{kind}; charset=utf-8" if kind.startswith("text/") else kind
 
 
 class _Tab:

@@ -81,7 +81,7 @@ class _Work:
                 return
         if answer := look.read_answer(message):
             await self._take_answer(*answer)
-        elif task.stage_id is None and message and look.ANSWER_START not in message and notes.page:
+        elif task.stage_id is None and message and look.ANSWER_START not in message:
             await self._follow_up(message)
             return
         await (self._critique() if is_critique else self._stage())

@@ -1,0 +1,178 @@
+"""A page as plain blocks of text, for reading where there is no browser."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, TypeAlias
+
+from od_tui.core.text import clean
+from od_tui.pages.document import HEADINGS, NOT_SHOWN, Element, Page
+
+Emphasis: TypeAlias = Literal["", "strong", "em", "code", "link", "aside"]
+Kind: TypeAlias = Literal["title", "heading", "subheading", "text", "item", "quote", "code", "row", "rule"]
+
+_EMPHASES: dict[str, Emphasis] = {
+    "b": "strong",
+    "strong": "strong",
+    "th": "strong",
+    "i": "em",
+    "em": "em",
+    "code": "code",
+    "kbd": "code",
+    "a": "link",
+    "button": "link",
+    "small": "aside",
+}
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(HEADINGS, "subheading"),
+    "h1": "title",
+    "h2": "heading",
+    "blockquote": "quote",
+    "pre": "code",
+}
+_SECTIONS = {"section", "article", "footer", "hr"}
+_BLOCKS = {
+    *("p", "div", "header", "main", "nav", "aside", "ul", "ol", "dl", "dt", "dd", "li", "table", "caption"),
+    *("figure", "figcaption", "form", "fieldset", "details", "summary", "address", "br"),
+    *_KINDS,
+    *_SECTIONS,
+}
+_UNSEEN = re.compile(r"display\s*:\s*none")
+
+
+class Span(NamedTuple):
+    text: str
+    emphasis: Emphasis = ""
+
+
+@dataclass
+class Block:
+    kind: Kind
+    spans: list[Span] = field(default_factory=list)
+    depth: int = 0  # of lists
+    number: int | None = None  # of an item in an ordered list
+    cells: list[list[Span]] = field(default_factory=list)  # of a table's row
+
+    @property
+    def text(self) -> str:
+        return " | ".join("".join(span.text for span in cell) for cell in self.cells or [self.spans])
+
+
+def read_blocks(page: Page) -> list[Block]:
+    reader = _Reader()
+    reader.read(page.root, "text", "")
+    reader.end_block()
+    return reader.blocks[:-1] if reader.blocks and reader.blocks[-1].kind == "rule" else reader.blocks
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.blocks: list[Block] = []
+        self._open: Block | None = None
+        self._counters: list[int | None] = []  # one for each open list; None for bullets
+        self._starts_item = False
+
+    def read(self, element: Element, kind: Kind, emphasis: Emphasis) -> None:
+        after_element = False
+        for child in element.children:
+            if isinstance(child, str):
+                self._add(child, kind, emphasis)
+            elif not _is_unseen(child):
+                if after_element and kind == "text":
+                    self._add(" ", kind, "")  # neighbours are nearly always set apart by their styles
+                self._read_element(child, kind, emphasis)
+            after_element = isinstance(child, Element)
+
+    def end_block(self) -> None:
+        if self._open:
+            last = self._open.spans.pop()
+            self._open.spans.append(last._replace(text=last.text.rstrip()))
+            self.blocks.append(self._open)
+        self._open = None
+
+    def _read_element(self, element: Element, kind: Kind, emphasis: Emphasis) -> None:
+        tag = element.tag
+        if label := _label(element):
+            self._add(f"[{label}]", kind, "aside")
+        elif tag == "tr":
+            self._read_row(element)
+        elif tag in _BLOCKS:
+            self._read_block(element, _KINDS.get(tag, kind), emphasis)
+        elif tag not in ("svg", "select"):
+            self.read(element, kind, _EMPHASES.get(tag, emphasis))
+
+    def _read_block(self, element: Element, kind: Kind, emphasis: Emphasis) -> None:
+        self.end_block()
+        is_list = element.tag in ("ul", "ol")
+        if is_list:
+            self._counters.append(0 if element.tag == "ol" else None)
+        elif element.tag == "li":
+            self._starts_item = True
+        elif (
+            element.tag in _SECTIONS and self.blocks and self.blocks[-1].kind != "rule" and not self._counters
+        ):
+            self.blocks.append(Block("rule"))
+        self.read(element, kind, emphasis)
+        self.end_block()
+        if is_list:
+            self._counters.pop()
+        elif element.tag == "li":
+            self._starts_item = False
+
+    def _read_row(self, row: Element) -> None:
+        self.end_block()
+        cells = []
+        for cell in (child for child in row.children if isinstance(child, Element)):
+            reader = _Reader()
+            reader.read(cell, "text", _EMPHASES.get(cell.tag, ""))
+            reader.end_block()
+            parts = [block.spans or [Span(block.text)] for block in reader.blocks]
+            cells.append([span for part in parts for span in (Span(" "), *part)][1:])
+        if any(cells):
+            self.blocks.append(Block("row", cells=cells))
+
+    def _add(self, text: str, kind: Kind, emphasis: Emphasis) -> None:
+        text = clean(text) if kind == "code" else re.sub(r"\s+", " ", clean(text))
+        if self._open is None:
+            if not text.strip():
+                return
+            self._open = self._new_block(kind)
+            text = text.lstrip("\n" if kind == "code" else " ")
+        elif kind != "code" and self._open.spans[-1].text.endswith(" "):
+            text = text.lstrip(" ")
+        if text:
+            is_title_of_item = self._open.kind == "item" and kind in ("title", "heading", "subheading")
+            self._open.spans.append(Span(text, "strong" if is_title_of_item else emphasis))
+
+    def _new_block(self, kind: Kind) -> Block:
+        if not self._starts_item:
+            return Block(kind, depth=len(self._counters))
+        self._starts_item = False
+        number = self._counters[-1] if self._counters else None
+        if number is not None:
+            number = self._counters[-1] = number + 1
+        return Block("item", depth=max(1, len(self._counters)), number=number)
+
+
+def _is_unseen(element: Element) -> bool:
+    attributes = element.attributes
+    return (
+        element.tag in NOT_SHOWN
+        or "hidden" in attributes
+        or attributes.get("aria-hidden") == "true"
+        or attributes.get("type") == "hidden"
+        or bool(_UNSEEN.search(attributes.get("style", "")))
+    )
+
+
+def _label(element: Element) -> str:
+    """What stands in for a picture or a form's field."""
+    attributes = element.attributes
+    if element.tag == "img" and attributes.get("alt") != "":
+        return f"image: {attributes['alt']}" if "alt" in attributes else "image"
+    if element.tag in ("svg", "canvas", "video") and attributes.get("aria-label"):
+        return f"image: {attributes['aria-label']}"
+    if element.tag in ("input", "textarea"):
+        return attributes.get("placeholder") or attributes.get("value") or attributes.get("type") or "text"
+    return ""
