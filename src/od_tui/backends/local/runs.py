@@ -48,7 +48,9 @@ class LocalRuns:
         from_stage: str | None = None,
         grants: Sequence[str] = (),
     ) -> Run:
-        return self._starter().rerun(session_id, pinned, from_stage, grants)
+        from od_tui.backends.local.reruns import Rerunner
+
+        return Rerunner(self._backend).rerun(session_id, pinned, from_stage, grants)
 
     def get(self, run_id: str) -> Run:
         self._backend.sessions.recover()

@@ -28,9 +28,9 @@ class LocalSessions:
         self._has_purged = False
 
     def create(self, request: RunRequest) -> Session:
-        from od_tui.backends.local.starting import Starter
+        from od_tui.backends.local.preparing import Preparer
 
-        return Starter(self._backend).create_session(request)
+        return Preparer(self._backend).create_session(request)
 
     def search(self, words: str = "", *, deleted: bool = False, limit: int | None = None) -> list[Session]:
         self.recover()

@@ -1,0 +1,133 @@
+"""Get a session ready for a run: its folder, its workspace, and a plugin that has passed the gate."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from od_tui.backends.local.snapshots import Draft, draft, keep_files, would_collide
+from od_tui.core.errors import OdError, describe_os_error
+from od_tui.core.files import make_private_folder
+from od_tui.core.text import one_line
+from od_tui.sessions.objects import FileEntry, Objects
+from od_tui.sessions.records import RunRequest, Session, Snapshot
+
+if TYPE_CHECKING:
+    from od_tui.backends.local import LocalBackend
+
+_SESSION_ID = re.compile(r"(?!\.+\Z)[A-Za-z0-9._-]{1,128}")
+_LONGEST_MADE_TITLE = 70
+
+
+class Preparer:
+    def __init__(self, backend: LocalBackend) -> None:
+        self._backend = backend
+        self._store = backend.store
+
+    def create_session(self, request: RunRequest) -> Session:
+        with clear_system_errors():
+            return self.create(request, self.draft(request) if request.plugin else None)
+
+    def draft(self, request: RunRequest, session: Session | None = None) -> Draft:
+        plugins = self._backend.plugins
+        if session and session.snapshot_id and plugins.get(request.plugin or "").id == session.plugin_id:
+            names = {field.name for field in plugins.get(request.plugin or "").inputs}
+            earlier = self._store.sessions.snapshot(session.snapshot_id).request.inputs
+            request = replace(
+                request, inputs={k: v for k, v in earlier.items() if k in names} | dict(request.inputs)
+            )
+        pending = draft(plugins.catalog, request, aside=bool(session and session.is_users_folder))
+        if session and would_collide(pending, Path(session.workdir)):
+            pending = draft(plugins.catalog, request, aside=True)
+        grants = plugins.grants.require(pending.snapshot.plugin, request.grants)
+        return replace(pending, snapshot=replace(pending.snapshot, grants=grants))
+
+    def regrant(self, snapshot: Snapshot, request: RunRequest) -> tuple[str, ...]:
+        """Elevated grants lapse with their run; the pinned text is still the text that was agreed to."""
+        trust = self._backend.plugins.grants
+        ordinary = [item.name for item in trust.checklist(snapshot.plugin) if not item.elevated]
+        return trust.require(snapshot.plugin, [*request.grants, *ordinary])
+
+    def create(self, request: RunRequest, pending: Draft | None) -> Session:
+        sessions = self._store.sessions
+        session_id = request.session_id or os.urandom(5).hex()
+        if not _SESSION_ID.fullmatch(session_id):
+            raise OdError("bad-usage", "A session id is 1 to 128 letters, digits, '.', '_' or '-'.")
+        users_folder = _users_folder(request.workdir) if request.workdir else None
+        folder = sessions.folder(session_id)
+        if sessions.find(session_id) or folder.exists():
+            raise OdError("session-exists", f"The session id {session_id!r} is taken.")
+        make_private_folder(folder.parent)
+        folder.mkdir(mode=0o700)
+        try:
+            workspace = Path(users_folder) if users_folder else make_private_folder(folder / "workspace")
+            snapshot = keep_files(pending, Objects(folder), workspace) if pending else None
+            with self._store.database.write():
+                sessions.add(session_id, _title(request, snapshot), users_folder)
+                if snapshot:
+                    sessions.pin(session_id, snapshot)
+        except BaseException:
+            shutil.rmtree(folder, ignore_errors=True)
+            raise
+        return sessions.get(session_id)
+
+    def pin(self, session: Session, pending: Draft) -> Session:
+        self.restore_workspace(session)
+        snapshot = keep_files(pending, self.objects(session.id), Path(session.workdir))
+        self._store.sessions.pin(session.id, snapshot)
+        return replace(session, snapshot_id=snapshot.id, plugin_id=snapshot.plugin.id)
+
+    def restore_workspace(self, session: Session) -> None:
+        """A workspace of ours that has vanished comes back from its last checkpoint."""
+        workspace = Path(session.workdir)
+        if workspace.is_dir():
+            return
+        if session.is_users_folder:
+            raise OdError(
+                "workspace-missing", f"The session's folder {workspace} is gone. Put it back first."
+            )
+        pinned = self._store.sessions.snapshot(session.snapshot_id).files if session.snapshot_id else {}
+        files = self._store.checkpoints.latest(session.id) or {p: FileEntry(d) for p, d in pinned.items()}
+        self.objects(session.id).place(files, make_private_folder(workspace))
+
+    def objects(self, session_id: str) -> Objects:
+        return Objects(self._store.sessions.folder(session_id))
+
+
+@contextmanager
+def clear_system_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        remedy = "Free some room, or set OD_TUI_HOME to a folder that you can write to."
+        raise OdError("system-error", f"Nothing was started. {describe_os_error(error)}. {remedy}") from error
+
+
+def _users_folder(workdir: str) -> str:
+    folder = Path(workdir).expanduser().resolve()
+    if not folder.is_dir():
+        problem = f"{folder} is not a folder"
+        raise OdError("invalid-input", f"The working folder {problem}.", {"fields": {"workdir": problem}})
+    return str(folder)
+
+
+def _title(request: RunRequest, snapshot: Snapshot | None) -> str:
+    """What the user typed says more than the plugin's name alone."""
+    if title := one_line(request.title or "", 200):
+        return title
+    if snapshot is None:
+        return one_line(request.message, _LONGEST_MADE_TITLE) or "Untitled"
+    typed = [
+        field for field in snapshot.plugin.inputs if field.type in ("string", "text") and not field.options
+    ]
+    named = [str(snapshot.inputs[field.name]) for field in typed if field.name in snapshot.inputs]
+    subject = one_line(next(iter(named), request.message), _LONGEST_MADE_TITLE // 2)
+    return one_line(
+        f"{subject} · {snapshot.plugin.title}" if subject else snapshot.plugin.title, _LONGEST_MADE_TITLE
+    )

@@ -1,0 +1,103 @@
+"""Run a session's inputs again, in a new session."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from od_tui.backends.local.preparing import Preparer, clear_system_errors
+from od_tui.backends.local.snapshots import Draft
+from od_tui.backends.local.starting import Starter
+from od_tui.core import clock
+from od_tui.core.errors import OdError
+from od_tui.sessions.objects import Manifest
+from od_tui.sessions.records import Run, RunRequest, Session, Snapshot
+
+if TYPE_CHECKING:
+    from od_tui.backends.local import LocalBackend
+
+
+class Rerunner:
+    def __init__(self, backend: LocalBackend) -> None:
+        self._backend = backend
+        self._store = backend.store
+        self._preparer = Preparer(backend)
+        self._starter = Starter(backend)
+
+    def rerun(self, session_id: str, pinned: bool, from_stage: str | None, grants: Sequence[str]) -> Run:
+        source = self._backend.sessions.get(session_id)
+        if source.snapshot_id is None:
+            raise OdError("bad-usage", "The session has no plugin to run again.")
+        old = self._store.sessions.snapshot(source.snapshot_id)
+        runs = [run for run in self._store.runs.all(session_id) if run.kind == "pipeline"]
+        # Always a fresh workspace: a rerun never touches the user's own folder.
+        request = replace(old.request, session_id=None, request_id=None, workdir=None, grants=tuple(grants))
+        request = replace(request, agent=runs[-1].agent_id, model=runs[-1].model) if runs else request
+        with clear_system_errors():
+            pending = self._replay_draft(source, old, request) if pinned else self._edited_draft(old, request)
+            stage_ids = [stage.id for stage in pending.snapshot.stages]
+            if from_stage is not None and from_stage not in stage_ids:
+                raise OdError(
+                    "bad-usage", f"There is no stage {from_stage!r}. Choose from: {', '.join(stage_ids)}"
+                )
+            first_stage = stage_ids.index(from_stage) if from_stage else 0
+            files = self._files_before(source, runs, from_stage if first_stage else None)
+            agent = self._starter.agent(request, None)
+            session = self._preparer.create(request, pending)
+            kept = {path: entry for path, entry in files.items() if old.files.get(path) != entry.digest}
+            self._preparer.objects(source.id).place(kept, Path(session.workdir), overwrite=True)
+            snapshot = self._store.sessions.snapshot(session.snapshot_id or "")
+            return self._starter.launch(
+                replace(
+                    self._starter.pipeline_run(session, snapshot, request, agent), first_stage=first_stage
+                )
+            )
+
+    def _files_before(self, source: Session, runs: list[Run], stage_id: str | None) -> Manifest:
+        checkpoints = self._store.checkpoints
+        if not runs:
+            return {}
+        ids = [stage.id for stage in runs[-1].stages]
+        if stage_id is None or stage_id in ids[runs[0].first_stage : runs[0].first_stage + 1]:
+            return checkpoints.baseline(runs[0]) or {}
+        position = ids.index(stage_id) if stage_id in ids else 0
+        taken = checkpoints.all(source.id)
+        before = [each for each in taken if each.stage_id in ids[:position]]
+        if not before or not any(each.stage_id in ids[position - 1 :] for each in taken):
+            message = f"The session has no files from just before {stage_id!r}. Choose an earlier stage."
+            raise OdError("checkpoint-not-found", message)
+        return checkpoints.files(source.id, before[-1].id)
+
+    def _edited_draft(self, old: Snapshot, request: RunRequest) -> Draft:
+        """The old values on the plugin as it is now, which may have lost inputs or stages."""
+        catalog = self._backend.plugins.catalog
+        try:
+            plugin = catalog.get(request.plugin or old.plugin.id)
+        except OdError:
+            request = replace(request, plugin=old.plugin.summary.path)
+            # Naming a folder trusts it, which one that was merely found or downloaded must not gain.
+            if (
+                old.plugin.summary.source not in ("named", "settings")
+                or not Path(old.plugin.summary.path).is_dir()
+            ):
+                raise
+            plugin = catalog.get(old.plugin.summary.path)
+        inputs = {
+            field.name: request.inputs[field.name] for field in plugin.inputs if field.name in request.inputs
+        }
+        skipped = tuple(
+            stage.id for stage in plugin.stages if stage.added and stage.id in request.skipped_stages
+        )
+        return self._preparer.draft(replace(request, inputs=inputs, skipped_stages=skipped))
+
+    def _replay_draft(self, source: Session, old: Snapshot, request: RunRequest) -> Draft:
+        objects = self._preparer.objects(source.id)
+        sources = {path: kept for path, digest in old.files.items() if (kept := objects.path(digest))}
+        return Draft(
+            replace(
+                old, grants=self._preparer.regrant(old, request), request=request, created_at=clock.now_ms()
+            ),
+            sources,
+        )
