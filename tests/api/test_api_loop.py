@@ -24,7 +24,7 @@ from od_tui.agents.protocol import (
 )
 from od_tui.core.settings import AgentSettings
 from od_tui.core.usage import Usage
-from support.api_loop import KEY, WIRES, RecordingHost, call
+from support.api_loop import KEY, WIRES, LoopHost, call
 
 both_wires = pytest.mark.parametrize("wire", WIRES)
 
@@ -138,7 +138,7 @@ async def test_reads_run_side_by_side_and_writes_wait_their_turn(server):
     conversation.begin_turn("Go.")
     schema = {"type": "object"}
     tools = Tool("look", "", schema, look, read_only=True), Tool("change", "", schema, change)
-    await own_loop(server, conversation, *tools).run(RecordingHost())
+    await own_loop(server, conversation, *tools).run(LoopHost())
 
     assert order == ["look"] * 3 + ["start 1", "end 1", "start 2", "end 2"] + ["look"] * 3
 
@@ -149,7 +149,7 @@ async def test_a_later_run_has_the_context_and_another_session_does_not(bench, w
     await bench.turn(bench.agent(wire), "My colour is teal.")
     await bench.turn(bench.agent(wire), "Which colour?")
     elsewhere = bench.agent(wire, state_folder=bench.workspace.parent / "other")
-    await elsewhere.run_turn(Turn("Which colour?"), RecordingHost())
+    await elsewhere.run_turn(Turn("Which colour?"), LoopHost())
 
     _, follow_up, other = bench.server.requests
     assert "My colour is teal." in follow_up.text and "Noted, teal." in follow_up.text

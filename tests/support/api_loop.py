@@ -3,8 +3,9 @@
 import os
 
 from od_tui.agents.api.agent import ApiAgent
-from od_tui.agents.protocol import AgentContext, Spent, Text, ThreadStarted, ToolResult, Turn
+from od_tui.agents.protocol import AgentContext, ThreadStarted, ToolResult, Turn
 from od_tui.core.settings import AgentSettings, Settings
+from support.agent_host import RecordingHost
 
 WIRES = ("openai", "anthropic")
 KEY = "made-up-key-for-tests"
@@ -14,32 +15,15 @@ def call(tool, **arguments):
     return {"tool": tool, "args": arguments}
 
 
-class RecordingHost:
-    def __init__(self, budget=None):
-        self.events = []
-        self.budget = budget
-
-    def emit(self, event):
-        self.events.append(event)
+class LoopHost(RecordingHost):
+    budget = None
 
     def tokens_left(self):
-        spent = sum(event.usage.tokens for event in self.of(Spent))
-        return None if self.budget is None else self.budget - spent
-
-    def of(self, kind):
-        return [event for event in self.events if isinstance(event, kind)]
+        return None if self.budget is None else self.budget - self.usage.tokens
 
     @property
     def results(self):
         return self.of(ToolResult)
-
-    @property
-    def text(self):
-        return "".join(event.delta for event in self.of(Text))
-
-    @property
-    def thread_id(self):
-        return next((event.id for event in self.of(ThreadStarted)), None)
 
 
 class LoopBench:
@@ -48,7 +32,7 @@ class LoopBench:
         self.workspace = root / "workspace"
         self.workspace.mkdir()
         self.state_folder = root / "state"
-        self.host = RecordingHost()
+        self.host = LoopHost()
         self._agents = []
 
     def agent(self, wire="openai", *, settings=None, config=None, **context):
@@ -62,7 +46,8 @@ class LoopBench:
 
     async def turn(self, agent, prompt="Make a card."):
         """On the thread that was announced, as the engine does it."""
-        await agent.run_turn(Turn(prompt, self.host.thread_id), self.host)
+        thread_id = self.host.thread_id if self.host.of(ThreadStarted) else None
+        await agent.run_turn(Turn(prompt, thread_id), self.host)
 
     async def run(self, *steps, **options):
         self.server.script([*steps, {"text": "Done."}])

@@ -39,6 +39,7 @@ class Automations:
         self.presets = Presets(backend.home)
         self._backend = backend
         self._stop = threading.Event()
+        self._troubled: set[str] = set()  # told of once, not at every tick
         self._deliveries = ThreadPoolExecutor(4, "delivery")  # a slow receiver must not hold up the clock
 
     @contextmanager
@@ -71,8 +72,11 @@ class Automations:
                     self._report_ended(preset.name)
                 if _is_due(preset):
                     self._start_due(preset.name)
-            except Exception:  # one preset's trouble must not stop the others
-                logging.getLogger(__name__).exception("The automation %r failed", preset.name)
+                self._troubled.discard(preset.name)
+            except Exception as error:  # one preset's trouble must not stop the others
+                if preset.name not in self._troubled:
+                    logging.getLogger(__name__).error("The automation %r is held up: %r", preset.name, error)
+                self._troubled.add(preset.name)
 
     def _keep_time(self) -> None:
         while not self._stop.wait(TICK_SECONDS):

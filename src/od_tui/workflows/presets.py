@@ -100,7 +100,8 @@ class Presets:
     def editing(self, name: str) -> Iterator[Preset]:
         """Change `automation` in place. It is saved unless the block raises."""
         with self._locked():
-            preset = self.get(name)
+            # Written first too: a run that started and could not be noted would be started again and again.
+            preset = self._write(self.get(name))
             yield preset
             self._write(preset)
 

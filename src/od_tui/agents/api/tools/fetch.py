@@ -104,7 +104,9 @@ async def _get(url: httpx.URL, address: Address) -> tuple[httpx.Response, bytes]
     }
     async with (
         # No proxy from the environment: it would look the name up again.
-        httpx.AsyncClient(trust_env=False, timeout=httpx.Timeout(None, connect=10)) as client,
+        httpx.AsyncClient(
+            trust_env=False, verify=httpx.create_ssl_context(), timeout=httpx.Timeout(None, connect=10)
+        ) as client,
         client.stream(
             "GET",
             url.copy_with(host=str(address)),

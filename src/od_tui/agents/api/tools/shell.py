@@ -40,7 +40,7 @@ class KillArguments(Arguments):
 class Shell:
     def __init__(self) -> None:
         self._jobs: dict[str, Job] = {}
-        self._reported: dict[str, int] = {}  # how much of each job's output the model has had
+        self._reported: dict[str, str] = {}  # each job's output as the model last had it
 
     def tools(self) -> list[Tool]:
         return [
@@ -80,7 +80,7 @@ class Shell:
             # Shielded, so that giving up the wait leaves the job alone.
             await asyncio.wait_for(asyncio.shield(job.wait()), seconds)
         output, code = job.output, job.exit_code
-        news = shorten(output[self._reported.get(job.id, 0) :], OUTPUT_LIMIT).rstrip()
-        self._reported[job.id] = len(output)
+        news = shorten(output.removeprefix(self._reported.get(job.id, "")), OUTPUT_LIMIT).rstrip()
+        self._reported[job.id] = output
         state = f"[Job {job.id} is still running.]" if code is None else f"[Exit code {code}.]"
         return Result(f"{news}\n{state}".lstrip("\n"), is_error=bool(code), exit_code=code)
