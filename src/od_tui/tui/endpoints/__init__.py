@@ -1,0 +1,1 @@
+"""Add a model endpoint as an agent."""
