@@ -1,0 +1,141 @@
+"""What may come next on a command line, read from the table of verbs and each verb's own parser."""
+
+from __future__ import annotations
+
+from argparse import SUPPRESS, Action, Namespace
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+from od_tui.cli.commands import APP, COMMANDS, GROUPS, Command
+from od_tui.cli.main import build_parser
+from od_tui.cli.options import make_backend
+from od_tui.core.errors import OdError
+
+if TYPE_CHECKING:
+    from od_tui.backends.protocol import Backend
+
+NEWEST = 200  # of sessions and of runs
+Paths: TypeAlias = Literal["files", "folders", "none"]
+PATHS_BY_METAVAR: dict[str, Paths] = {
+    "FILE": "files",
+    "PATH": "files",
+    "FOLDER": "folders",
+    "PLUGIN": "folders",
+    "SOURCE": "folders",
+}
+KIND_BY_DESTINATION = {
+    **dict.fromkeys(("agent", "judge"), "agent"),
+    **dict.fromkeys(("session", "project", "first", "second"), "session"),
+    **dict.fromkeys(("run", "add_run"), "run"),
+    **{name: name for name in ("plugin", "design_system", "preset", "input")},
+}
+
+
+@dataclass
+class Candidates:
+    choices: dict[str, str] = field(default_factory=dict)  # each with its description
+    paths: Paths = "none"  # the shell finds these itself
+    flag: str = ""  # the "--name=" that the word begins with
+
+
+def complete(words: Sequence[str]) -> Candidates:
+    """`words` follow the program's name, and the last is the one being typed."""
+    *before, typed = words or [""]
+    for command in COMMANDS:
+        name = command.name.split()
+        if before[: len(name)] == name:
+            return _arguments(command, before[len(name) :], typed)
+    if before and before[0] in GROUPS:
+        return Candidates(_verbs(before[0]) if len(before) == 1 else {})
+    if before or typed.startswith("-"):
+        return _arguments(APP, before, typed)
+    groups = {group: ", ".join(_verbs(group)) for group in sorted(GROUPS)}
+    single = {command.name: command.help for command in COMMANDS if " " not in command.name}
+    names = groups | single
+    return Candidates(names, "none" if any(name.startswith(typed) for name in names) else "folders")
+
+
+def _verbs(group: str) -> dict[str, str]:
+    members = (command for command in COMMANDS if command.name.startswith(f"{group} "))
+    return {command.name.split()[1]: command.help for command in members}
+
+
+def _arguments(command: Command, before: Sequence[str], typed: str) -> Candidates:
+    actions = [action for action in build_parser(command)._actions if action.help != SUPPRESS]
+    flags = {flag: action for action in actions for flag in action.option_strings}
+    positionals = [action for action in actions if not action.option_strings]
+    given: dict[str, list[str]] = {}
+    waiting: Action | None = None  # a flag that has yet to get its value
+    for word in before:
+        flag, equals, value = word.partition("=")
+        if waiting:
+            given.setdefault(waiting.dest, []).append(word)
+            waiting = None
+        elif flag in flags and equals:
+            given.setdefault(flags[flag].dest, []).append(value)
+        elif flag in flags:
+            waiting = None if flags[flag].nargs == 0 else flags[flag]
+        elif positionals:
+            given.setdefault(positionals[0].dest, []).append(word)
+            positionals = positionals if positionals[0].nargs in ("*", "+") else positionals[1:]
+    flag, equals, _ = typed.partition("=")
+    if waiting:
+        return _values(command, waiting, given)
+    if flag in flags and equals:
+        found = _values(command, flags[flag], given)
+        return Candidates(found.choices, found.paths, f"{flag}=")
+    if positionals and not typed.startswith("-"):
+        return _values(command, positionals[0], given)
+    return Candidates({flag: action.help or "" for flag, action in flags.items() if flag.startswith("--")})
+
+
+def _values(command: Command, action: Action, given: dict[str, list[str]]) -> Candidates:
+    if action.choices:
+        return Candidates(dict.fromkeys(map(str, action.choices), ""))
+    paths: Paths = PATHS_BY_METAVAR.get(str(action.metavar), "none")
+    if not (kind := KIND_BY_DESTINATION.get(action.dest)):
+        return Candidates(paths=paths)
+    try:
+        return Candidates(_ids(kind, command, given), paths)
+    except (OdError, OSError):  # the command itself will say what is wrong
+        return Candidates(paths=paths)
+
+
+def _ids(kind: str, command: Command, given: dict[str, list[str]]) -> dict[str, str]:
+    """From this machine alone: a key press should neither wait for a daemon nor start an agent program."""
+    from od_tui.core.config import load_settings
+    from od_tui.core.home import Home
+
+    home = Home.from_environment()
+    if kind == "preset":
+        from od_tui.workflows.presets import Presets
+
+        return {preset.name: preset.plugin_id for preset in Presets(home).all()}
+    if kind == "agent":
+        from od_tui.agents.registry import agent_names
+
+        return agent_names(load_settings(home))
+    with closing(
+        make_backend(Namespace(plugins=given.get("plugins", [])), home, load_settings(home))
+    ) as backend:
+        return _stored_ids(backend, kind, command, given)
+
+
+def _stored_ids(backend: Backend, kind: str, command: Command, given: dict[str, list[str]]) -> dict[str, str]:
+    if kind == "session":
+        sessions = backend.sessions.search(deleted=command.name == "session restore", limit=NEWEST)
+        return {session.id: session.title for session in sessions}
+    if kind == "run":
+        runs = backend.runs.all(active=command.name in ("run cancel", "run answer"))
+        return {run.id: f"{run.plugin_id or run.kind}, {run.status}" for run in reversed(runs[-NEWEST:])}
+    if kind == "input":
+        fields = backend.plugins.get(given["plugin"][0]).inputs if "plugin" in given else ()
+        return {f"{each.name}=": each.label for each in fields}
+    plugins = [plugin for plugin in backend.plugins.all() if not plugin.hidden]
+    if kind == "design_system":
+        plugins = [plugin for plugin in plugins if plugin.is_design_system]
+    elif command.name in ("plugin upgrade", "plugin uninstall"):
+        plugins = [plugin for plugin in plugins if plugin.source == "installed"]
+    return {plugin.id: plugin.title for plugin in plugins}
