@@ -3,7 +3,7 @@ from threading import Event
 
 from od_tui.sessions.records import RunRequest
 from support.refusals import refusal
-from support.served import finish
+from support.served import follow_to_end
 
 INPUTS = [
     {"name": "topic", "required": True},
@@ -99,7 +99,7 @@ def test_remembers_forms_and_counts_runs(backend, sandbox):
     assert (backend.plugins.recent(), backend.plugins.last_request("card")) == ([], None)
 
     run = backend.runs.start(RunRequest("card", {"topic": "tea"}, "Be brief.", grants=("network",)))
-    finish(backend, run)
+    follow_to_end(backend, run)
     rated = backend.runs.rate(run.id, "up", "Lovely")
 
     assert (rated.rating, rated.rating_note) == ("up", "Lovely")

@@ -5,7 +5,8 @@ from od_tui.sessions.fold import fold
 from od_tui.sessions.messages import messages
 from od_tui.sessions.records import RunRequest
 from support.refusals import refusal
-from support.served import finish, follow, wait_for_state
+from support.runs import until_state
+from support.served import follow, follow_to_end
 
 TWO_STAGES = [{"id": "plan", "atoms": ["todo-write"]}, {"id": "make", "atoms": ["file-write"]}]
 
@@ -45,7 +46,7 @@ def test_a_follow_up_waits_its_turn_and_a_cancel_keeps_the_files(backend, sandbo
     sandbox.plugin()
     sandbox.scripted_agent({"write": {"a.txt": "a"}, "say": "Busy.", "wait_for": "never"}, {"say": "Bluer."})
     run = backend.runs.start(RunRequest("card"))
-    wait_for_state(backend, run, lambda state: len(messages(state)) == 2)
+    until_state(backend, run, lambda state: len(messages(state)) == 2)
     stop = Event()
     watching = backend.runs.follow(run.id, stop)
     assert next(watching)
@@ -58,8 +59,11 @@ def test_a_follow_up_waits_its_turn_and_a_cancel_keeps_the_files(backend, sandbo
     assert refusal(backend.runs.send, run.session_id, " ").code == "bad-usage"
 
     assert backend.runs.cancel(run.id).status == backend.runs.cancel(run.id).status == "canceled"
-    assert finish(backend, run).files == ("a.txt",)
-    assert [message.text for message in messages(finish(backend, queued))] == ["Make it blue.", "Bluer."]
+    assert follow_to_end(backend, run).files == ("a.txt",)
+    assert [message.text for message in messages(follow_to_end(backend, queued))] == [
+        "Make it blue.",
+        "Bluer.",
+    ]
     assert backend.runs.all(active=True) == []
 
 
@@ -73,15 +77,15 @@ def test_a_surface_and_a_form_pause_the_run_until_they_are_answered(backend, san
     (sandbox.root / "logo.svg").write_text("<svg/>")
     run = backend.runs.start(RunRequest("card"))
 
-    wait_for_state(backend, run, lambda state: state.question)
+    until_state(backend, run, lambda state: state.question)
     assert backend.runs.get(run.id).status == backend.sessions.get(run.session_id).status == "awaiting_input"
     assert refusal(backend.runs.answer, run.id, "loud").code == "invalid-input"
     assert refusal(backend.runs.answer, run.id, "warm", "other").code == "no-question"
     backend.runs.answer(run.id, "warm", "palette")
-    wait_for_state(backend, run, lambda state: state.question and state.question.id == "brief")
+    until_state(backend, run, lambda state: state.question and state.question.id == "brief")
     backend.runs.answer(run.id, {"tone": "calm", "logo": str(sandbox.root / "logo.svg")})
 
-    assert finish(backend, run).status == "succeeded"
+    assert follow_to_end(backend, run).status == "succeeded"
     assert "warm" in sandbox.turns()[0]["prompt"] and "- Tone: calm" in sandbox.turns()[1]["prompt"]
     [logo] = backend.files.all(run.session_id)
     assert backend.files.read(run.session_id, logo.path) == b"<svg/>"
@@ -94,14 +98,14 @@ def test_a_loop_can_be_ended_and_a_job_killed(backend, sandbox):
     sandbox.scripted_agent({"write": {"Makefile": "test:\n\t@echo waiting; sleep 600\n"}, "say": "Written."})
     run = backend.runs.start(RunRequest("card", grants=("subprocess",)))
     other = backend.sessions.create(RunRequest(title="Other"))
-    state = wait_for_state(backend, run, lambda state: any(job.output for job in state.jobs.values()))
+    state = until_state(backend, run, lambda state: any(job.output for job in state.jobs.values()))
     [job] = state.jobs
 
     backend.runs.end_loop(run.id)
     assert refusal(backend.runs.kill_job, other.id, job).code == "job-not-found"
     assert backend.runs.kill_job(run.session_id, job, "too slow") == "requested"
 
-    state = finish(backend, run)
+    state = follow_to_end(backend, run)
     assert statuses(state) == {"verify": "ended_by_user"}
     assert (state.jobs[job].status, state.jobs[job].kill_reason) == ("killed", "too slow")
     assert backend.runs.kill_job(run.session_id, job) == "already-finished"
@@ -112,12 +116,12 @@ def test_a_failed_run_resumes_and_a_session_reruns(backend, sandbox):
     sandbox.plugin(stages=TWO_STAGES, query="First wording.")
     sandbox.scripted_agent({"say": "Planned."}, {"stderr": "no such flag", "exit": 2}, {"say": "Done."})
     run = backend.runs.start(RunRequest("card"))
-    failed = finish(backend, run)
+    failed = follow_to_end(backend, run)
     assert statuses(failed) == {"plan": "passed", "make": "failed"}
     assert "no such flag" in backend.runs.get(run.id).error
 
     resumed = backend.runs.resume(run.id)
-    assert statuses(finish(backend, resumed)) == {"plan": "earlier", "make": "passed"}
+    assert statuses(follow_to_end(backend, resumed)) == {"plan": "earlier", "make": "passed"}
     assert refusal(backend.runs.resume, resumed.id).code == "not-resumable"
 
     sandbox.plugin(stages=TWO_STAGES, query="Second wording.")

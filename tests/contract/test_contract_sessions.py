@@ -2,7 +2,8 @@ from threading import Event
 
 from od_tui.sessions.records import RunRequest
 from support.refusals import refusal
-from support.served import finish, wait_for_state
+from support.runs import until_state
+from support.served import follow_to_end
 
 
 def titles(sessions):
@@ -25,7 +26,7 @@ def test_a_session_is_created_found_renamed_deleted_and_restored(backend, sandbo
 
     run = backend.runs.start(RunRequest(session_id="p.1"))
     assert (run.kind, run.snapshot_id) == ("pipeline", session.snapshot_id)
-    finish(backend, run)
+    follow_to_end(backend, run)
     assert backend.sessions.get("p.1").status == "succeeded"
     assert titles(backend.sessions.search()) == ["Bare", "Tea"]
     assert titles(backend.sessions.search(limit=1)) == ["Bare"]
@@ -56,7 +57,7 @@ def test_deleting_a_session_stops_its_run(backend, sandbox):
     sandbox.plugin()
     sandbox.scripted_agent({"say": "Working.", "wait_for": "never"})
     run = backend.runs.start(RunRequest("card"))
-    wait_for_state(backend, run, lambda state: state.status == "running")
+    until_state(backend, run, lambda state: state.status == "running")
 
     backend.sessions.delete(run.session_id)
 
@@ -90,7 +91,7 @@ def test_checkpoints_show_what_each_stage_changed(backend, sandbox):
         {"write": {"index.html": "two\n"}, "say": "Polished."},
     )
     run = backend.runs.start(RunRequest("card"))
-    assert finish(backend, run).files == ("index.html",)
+    assert follow_to_end(backend, run).files == ("index.html",)
 
     draft, polish = backend.files.checkpoints(run.session_id)
     assert (draft.stage_id, polish.stage_id) == ("draft", "polish")
@@ -107,7 +108,7 @@ def test_a_file_input_and_the_users_folder_reach_the_agent(backend, sandbox):
 
     inputs = {"logo": str(sandbox.root / "my logo.svg")}
     run = backend.runs.start(RunRequest("card", inputs, workdir=str(folder), max_tokens=500))
-    finish(backend, run)
+    follow_to_end(backend, run)
 
     path = backend.sessions.snapshot(run.snapshot_id).inputs["logo"]
     assert backend.files.read(run.session_id, path) == b"<svg/>"

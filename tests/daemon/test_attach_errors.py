@@ -9,7 +9,7 @@ import pytest
 from od_tui.sessions.records import RunRequest
 from support.open_design import page
 from support.refusals import refusal
-from support.served import TOKEN, attach, finish
+from support.served import TOKEN, attach, follow_to_end
 from support.waiting import PATIENCE, wait_until
 
 TEA = RunRequest("card", {"topic": "tea"})
@@ -91,7 +91,11 @@ def test_the_token_goes_on_every_call_and_is_never_shown_or_stored(sandbox, daem
     wait_until(lambda: len(daemon.runs) == 2)
     daemon.runs[1].end()
     daemon.overrides["GET /api/agents"] = 500, {"error": f"could not use {TOKEN}"}
-    shown = [finish(client, run).blocks, finish(client, queued), refusal(client.agents, refresh=True).message]
+    shown = [
+        follow_to_end(client, run).blocks,
+        follow_to_end(client, queued),
+        refusal(client.agents, refresh=True).message,
+    ]
 
     assert "My environment has" in repr(shown) and TOKEN not in repr(shown)
     assert {headers["Authorization"] for _, headers, _ in daemon.requests} == {f"Bearer {TOKEN}"}

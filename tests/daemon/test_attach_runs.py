@@ -8,7 +8,8 @@ from od_tui.sessions.fold import RunFold
 from od_tui.sessions.messages import messages
 from od_tui.sessions.records import RunRequest
 from support.refusals import refusal
-from support.served import finish, follow, wait_for_state
+from support.runs import until_state
+from support.served import follow, follow_to_end
 from support.waiting import wait_until
 
 TEA = RunRequest("card", {"topic": "tea"})
@@ -27,14 +28,14 @@ def test_stages_are_only_declared_and_a_run_is_not_done_until_its_end(daemon, cl
     fake.emit("start")
     fake.say("Working.")
 
-    state = wait_for_state(client, run, lambda state: len(said(state)) == 2)
+    state = until_state(client, run, lambda state: len(said(state)) == 2)
     assert (state.status, state.stages_tracked, state.ended) == ("running", False, False)
     assert [stage.status for stage in state.stages] == ["declared", "declared"]
     assert [todo.content for todo in state.todos] == ["Sketch"]
 
     daemon.write_file(run.session_id, "css/site.css", b"h1{}")
     fake.end()
-    state = finish(client, run)
+    state = follow_to_end(client, run)
     assert (state.status, state.failure, state.files) == ("succeeded", None, ("css/site.css",))
 
 
@@ -44,7 +45,7 @@ def test_a_cancelled_run_still_lists_its_files(daemon, client):
     daemon.write_file(run.session_id, "index.html.artifact.json", b"{}")
 
     assert client.runs.cancel(run.id).status == "canceled"
-    assert finish(client, run).files == ("index.html",)
+    assert follow_to_end(client, run).files == ("index.html",)
     assert client.files.read(run.session_id, "index.html", 4, 3) == b"Tea"
     assert refusal(client.files.read, run.session_id, "nope").code == "file-not-found"
 
@@ -79,7 +80,7 @@ def test_a_stream_that_closes_without_an_end_gets_one_from_the_status(daemon, co
             "failed", errorCode="DAEMON_RESTARTED", error="The daemon restarted.", forgotten=True
         )
 
-    for state in (folding.state, finish(connect(), run)):
+    for state in (folding.state, follow_to_end(connect(), run)):
         assert (state.status, state.reason, said(state)[1]) == ("interrupted", "interrupted", "tick 1 tick 2")
         assert state.failure.message == "The daemon restarted."
     assert client.runs.get(run.id).status == "interrupted"
@@ -114,7 +115,7 @@ def test_a_gap_is_mended_from_the_stored_message(daemon, client, seed):
     assert [event.data["id"] for event in events if event.data.get("type") == "tool_use"] == calls
     assert [event.data["toolUseId"] for event in events if "toolUseId" in event.data] == calls
     assert [event.id for event in events] == sorted({event.id for event in events})
-    assert {stage.status for stage in finish(client, run).stages} == {"declared"}
+    assert {stage.status for stage in follow_to_end(client, run).stages} == {"declared"}
 
 
 def test_follow_ups_wait_in_order_and_go_out_after_the_client_has_quit(daemon, connect):
@@ -127,7 +128,7 @@ def test_follow_ups_wait_in_order_and_go_out_after_the_client_has_quit(daemon, c
         "queued",
         "queued",
     ]
-    assert client.runs.cancel(dropped.id).status == finish(client, dropped).status == "canceled"
+    assert client.runs.cancel(dropped.id).status == follow_to_end(client, dropped).status == "canceled"
     client.close()
     assert len(daemon.runs) == 1
 
@@ -142,7 +143,7 @@ def test_follow_ups_wait_in_order_and_go_out_after_the_client_has_quit(daemon, c
         "## user\nBluer.\n\n## assistant\nBlue now.\n\n## user\nBigger."
     )
     later = connect()
-    assert said(finish(later, first)) == ["Bluer.", "Blue now."]
+    assert said(follow_to_end(later, first)) == ["Bluer.", "Blue now."]
     sent = [(each.id, each.kind) for each in later.runs.all(run.session_id) if each.status == "succeeded"]
     assert sent == [(run.id, "pipeline"), (first.id, "message"), (last.id, "message")]
 
@@ -153,7 +154,7 @@ def test_a_follow_up_that_the_daemon_refuses_fails_with_the_reason(daemon, clien
     daemon.overrides["POST /api/runs"] = 400, {"error": "no room"}
     daemon.runs[0].end()
 
-    assert "no room" in finish(client, queued).failure.message
+    assert "no room" in follow_to_end(client, queued).failure.message
     assert client.runs.get(queued.id).status == "failed"
 
 
@@ -162,7 +163,7 @@ def test_the_answer_to_a_form_is_the_next_turn(daemon, client):
     form = [{"id": "tone", "label": "Tone", "type": "radio", "options": [{"label": "Calm", "value": "calm"}]}]
     daemon.runs[0].say("<questio", f'n-form id="brief">{json.dumps(form)}</question-f', "orm>")
     daemon.runs[0].end()
-    assert finish(client, run).question.id == "brief"
+    assert follow_to_end(client, run).question.id == "brief"
 
     client.runs.answer(run.id, {"tone": "calm"})
 
@@ -176,14 +177,14 @@ def test_a_surface_is_answered_at_its_route_and_told_to_the_agent_later(daemon, 
     fake.ask(
         id="palette", kind="choice", prompt="Colours", schema={"type": "string", "enum": ["warm", "cool"]}
     )
-    wait_for_state(client, run, lambda state: state.question)
+    until_state(client, run, lambda state: state.question)
 
     assert refusal(client.runs.answer, run.id, "loud").code == "invalid-input"
     client.runs.answer(run.id, "warm", "palette")
-    wait_for_state(client, run, lambda state: not state.question)
+    until_state(client, run, lambda state: not state.question)
     fake.say("Done.")
     fake.end()
 
-    assert said(finish(client, run)) == ["A card on tea.", "Colours", "warm", "Done."]
+    assert said(follow_to_end(client, run)) == ["A card on tea.", "Colours", "warm", "Done."]
     client.runs.send(run.session_id, "Again.")
     assert "- Colours: warm" in daemon.runs[1].request["currentPrompt"]

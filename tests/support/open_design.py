@@ -36,6 +36,11 @@ def page(message):
     return f"<!DOCTYPE html>\n<html><head><title>Error</title></head><body><pre>{message}<br> at x.js</pre>"
 
 
+def encode_frame(number, event, data):
+    id_line = f"id: {number}\n" if number else ""
+    return f"{id_line}event: {event}\ndata: {json.dumps(data)}\n\n".encode()
+
+
 class Refusal(Exception):
     def __init__(self, status, error):
         self.status, self.body = status, error if str(error).startswith("<") else {"error": error}
@@ -48,6 +53,9 @@ class FakeRun:
     state: dict  # what the status route gives
     frames: list = field(default_factory=list)
     surfaces: dict = field(default_factory=dict)
+    recordings: list = field(
+        default_factory=list
+    )  # sent in place of `frames`, one a connection; the last repeats
 
     @property
     def id(self):
@@ -334,6 +342,8 @@ class OpenDesign:
     @route("GET /api/runs/*/events")
     def events(self, call, run_id):
         run, after = self._run(run_id), int(call.headers["Last-Event-ID"] or 0)
+        if run.recordings:
+            return iter([run.recordings.pop(0) if len(run.recordings) > 1 else run.recordings[0]])
 
         def frames():
             sent = max(after, len(run.frames) - self.kept_events)
@@ -410,6 +420,5 @@ class Handler(BaseHTTPRequestHandler):
             text = json.dumps(body) if isinstance(body, dict) else body
             self.wfile.write(text.encode() if isinstance(text, str) else text)
             return
-        for number, event, data in body:
-            id_line = f"id: {number}\n" if number else ""
-            self.wfile.write(f"{id_line}event: {event}\ndata: {json.dumps(data)}\n\n".encode())
+        for frame in body:
+            self.wfile.write(frame if isinstance(frame, bytes) else encode_frame(*frame))

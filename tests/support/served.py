@@ -13,7 +13,7 @@ from od_tui.core.home import Home
 from od_tui.core.settings import Settings
 from od_tui.sessions.fold import fold
 from support.sandbox import OD_TUI
-from support.waiting import PATIENCE, wait_until
+from support.waiting import PATIENCE
 
 TOKEN = "made-up-token-for-tests"
 
@@ -27,17 +27,9 @@ def follow(backend, run, after=0):
     return [event for batch in backend.runs.follow(run.id, Event(), after) for event in batch]
 
 
-def finish(backend, run):
+def follow_to_end(backend, run):
     """The run's state once it has ended."""
     return fold(run, follow(backend, run))
-
-
-def wait_for_state(backend, run, condition):
-    def look():
-        state = fold(run, backend.runs.events(run.id))
-        return state if condition(state) else None
-
-    return wait_until(look, "a state of the run")
 
 
 class Served:
