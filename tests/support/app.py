@@ -126,7 +126,9 @@ class Ui:
                 return
 
     def _is_busy(self):
-        calls = (worker for worker in self.app.workers if worker.name != background.STREAM)
+        calls = (
+            worker for worker in self.app.workers if worker.name not in (background.STREAM, background.ASKING)
+        )
         return not self.app.typeahead.is_idle or any(not worker.is_finished for worker in calls)
 
     async def resize(self, width, height):

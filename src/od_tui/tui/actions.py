@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from textual.binding import Binding, BindingType
-from textual.keys import key_to_character
+from textual.keys import REPLACED_KEYS, key_to_character
 
 _KEY_LABELS = {
     "escape": "esc",
@@ -67,11 +67,14 @@ def split_keys(keys: str) -> list[str]:
     return [key.strip() for key in keys.split(",") if key.strip()]
 
 
+def typed_character(key: str) -> str | None:
+    """What the key would type into a text box, if anything."""
+    character = key_to_character(REPLACED_KEYS.get(key, key))
+    return character if character and character.isprintable() else None
+
+
 def key_label(key: str) -> str:
-    if key in _KEY_LABELS:
-        return _KEY_LABELS[key]
-    character = key_to_character(key)
-    return character if character and character.isprintable() else key
+    return _KEY_LABELS.get(key) or typed_character(key) or key
 
 
 def all_tables() -> list[KeyTable]:

@@ -45,9 +45,8 @@ class Activity:
     def running(self) -> int:
         return sum(status in ("queued", "running") for status in self._statuses.values())
 
-    @property
-    def waiting(self) -> int:
-        return sum(status == "awaiting_input" for status in self._statuses.values())
+    def waiting(self, *, besides: str | None = None) -> int:
+        return sum(status == "awaiting_input" and id_ != besides for id_, status in self._statuses.items())
 
     def watch(self) -> None:
         app = self._app

@@ -22,7 +22,9 @@ from od_tui.core.errors import OdError, describe_os_error
 
 T = TypeVar("T")
 
+# The names of workers that may last for ever: one reads a stream, the other waits on a dialog.
 STREAM = "stream"
+ASKING = "asking"
 _THREAD_NAME = "od-tui background"
 
 

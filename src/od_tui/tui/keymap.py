@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator, Mapping
 from itertools import combinations
 
-from textual.keys import Keys, key_to_character
+from textual.keys import Keys
 
-from od_tui.tui.actions import KeyTable, all_tables, key_label, split_keys
+from od_tui.tui.actions import KeyTable, all_tables, key_label, split_keys, typed_character
 from od_tui.tui.keys import APP, SCREEN
 
 _MODIFIERS = re.compile(r"^((ctrl|shift|alt|super)\+)+(?=.)")
@@ -55,4 +55,5 @@ def conflicts(tables: list[KeyTable], keymap: Mapping[str, str]) -> Iterator[tup
 
 def _is_key(key: str) -> bool:
     bare = _MODIFIERS.sub("", key)
-    return len(bare) == 1 or bare in _NAMED_KEYS or key_to_character(bare) is not None
+    symbol = typed_character(bare)  # of a name such as "slash"; any Unicode name would give one
+    return len(bare) == 1 or bare in _NAMED_KEYS or bool(symbol and symbol.isascii())

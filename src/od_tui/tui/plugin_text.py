@@ -50,11 +50,7 @@ def unmet_sentence(needs: Sequence[str]) -> str:
 
 
 def engine_floor(plugin: Plugin) -> str:
-    """The version of Open Design that the manifest asks for, if any."""
-    od = plugin.manifest.get("od")
-    requirements = od.get("engineRequirements") if isinstance(od, dict) else None
-    floor = requirements.get("od") if isinstance(requirements, dict) else requirements
-    return f"Open Design {floor}" if floor and isinstance(floor, str) else ""
+    return plugin.engine_requirement and f"Open Design {plugin.engine_requirement}"
 
 
 def edit_plugin(app: OdApp, plugin: Plugin) -> None:

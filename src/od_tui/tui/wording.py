@@ -36,6 +36,11 @@ def short_path(path: str | Path) -> str:
     return one_line(str("~" / path.relative_to(home) if path.is_relative_to(home) else path))
 
 
+def tail(text: str, limit: int) -> str:
+    """The end of a long path says the most."""
+    return text if len(text) <= limit else glyphs.ELLIPSIS + text[1 - limit :]
+
+
 def when(at: int) -> str:
     """A time that stays true on a screen that is not redrawn: the hour today, or else the date."""
     then, now = time.localtime(at / 1000), time.localtime(clock.now_ms() / 1000)

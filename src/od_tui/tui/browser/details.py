@@ -13,10 +13,11 @@ from od_tui.sessions.records import PluginStats, RunRequest
 from od_tui.tui import glyphs, plugin_text
 from od_tui.tui.widgets import paint
 from od_tui.tui.widgets.text_view import Paragraph, fact, hanging, heading
-from od_tui.tui.wording import short_path
+from od_tui.tui.wording import short_path, tail
 
 _BLANK = Content()
 _MOST_INPUTS = 6
+_LONGEST_PATH = 52
 _DESCRIPTION_LINES = 5
 
 
@@ -29,7 +30,7 @@ class Details:
 def introduction(plugin: PluginSummary) -> list[Paragraph]:
     """What the index knows, which is shown while the rest is read."""
     facts = paint.joined(paint.line(part, paint.MUTED) for part in (plugin.id, plugin.version))
-    return [paint.line(plugin.title, "bold $primary"), facts, _BLANK]
+    return [paint.line(plugin.title, "bold $primary"), lambda width: [paint.fit(facts, width)], _BLANK]
 
 
 def describe(details: Details) -> list[Paragraph]:
@@ -80,7 +81,7 @@ def _facts(details: Details) -> Iterator[tuple[str, Content]]:
     yield from _history(details.stats)
     yield "Tags", paint.line(", ".join(summary.tags), paint.MUTED)
     place = short_path(summary.path) if summary.source not in ("bundled", "daemon") else summary.source
-    yield "From", paint.line(place, paint.MUTED)
+    yield "From", paint.line(tail(place, _LONGEST_PATH), paint.MUTED)
 
 
 def _history(stats: PluginStats) -> Iterator[tuple[str, Content]]:

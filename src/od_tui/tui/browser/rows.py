@@ -58,4 +58,4 @@ def _mark(plugin: PluginSummary) -> Content:
         return Content.styled(f"{glyphs.FAILED}{plugin.errors}", "$error")
     if plugin.unmet_needs:
         return Content.styled(glyphs.SKIPPED, "$warning")
-    return Content.styled(f"{glyphs.WARNING}{plugin.warnings}" if plugin.warnings else "", "$warning")
+    return Content.styled(f"{glyphs.WARNING}{plugin.warnings}" if plugin.warnings else "", _QUIET)

@@ -96,6 +96,7 @@ class BrowserScreen(TabScreen):
         count = f"{len(found):,} of {total:,}" if self._is_narrowed else plural(total, "plugin")
         self._search.show_found(paint.joined([filter_labels(self._filters), Content(count)], "  "))
         has_only_bundled = all(plugin.source == "bundled" for plugin in self._plugins)
+        self._panes.display = bool(self._list.rows)
         self._advice.display = catalog.is_current and (has_only_bundled or not self._list.rows)
         self.refresh_bindings()
 

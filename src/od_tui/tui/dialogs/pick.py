@@ -16,6 +16,7 @@ from od_tui.tui.widgets.search_bar import SearchBar
 T = TypeVar("T")
 
 _MOST_ROWS = 12
+_WIDEST_LABELS = 20
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,11 @@ class Choice(Generic[T]):
     tag: str = ""  # at the right edge
     colours: tuple[str, ...] = ()
 
-    def draw(self, width: int) -> Content:
-        left = paint.joined(
-            [paint.line(self.label), paint.line(self.description, f"not bold {paint.MUTED}")], "  "
-        )
+    def draw(self, width: int, label_width: int) -> Content:
+        left = paint.line(self.label)
+        if self.description:
+            left = left.pad_right(max(0, label_width - left.cell_length) + 2)
+            left += paint.line(self.description, f"not bold {paint.MUTED}")
         right = paint.joined([paint.swatches(self.colours[:6]), paint.line(self.tag, "$secondary")], " ")
         return paint.spread(left, right, width)
 
@@ -64,7 +66,8 @@ class PickDialog(Dialog[T]):
         super().__init__(title)
         self.choices = choices
         self._current = current
-        self._rows: RowList[Choice[T]] = RowList(Choice.draw)
+        labels = min(_WIDEST_LABELS, max((len(choice.label) for choice in choices), default=0))
+        self._rows: RowList[Choice[T]] = RowList(lambda choice, width: choice.draw(width, labels))
         self._rows.can_focus = False
         self._search = SearchBar(self._rows, placeholder)
 

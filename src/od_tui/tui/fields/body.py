@@ -62,7 +62,7 @@ class FormBody(VerticalGroup):
         return {name: editor.raw for name, editor in self.editors.items() if editor.was_edited}
 
     def _lay_out(self) -> None:
-        widest = max((paint.line(f.label).cell_length + 2 * f.required for f in self.fields), default=0)
+        widest = max((paint.line(f.label).cell_length + f.required for f in self.fields), default=0)
         stacked = widest > _WIDEST_LABEL
         self.set_class(stacked, "-stacked")
         width = min(widest, self.size.width // 3 or widest) + 2  # a label that is cut goes on a second line
@@ -88,7 +88,7 @@ class FormBody(VerticalGroup):
         """By name, or else the first."""
         if editor := self.editors.get(name or next(iter(self.editors), "")):
             self.screen.set_focus(editor.controls[0], scroll_visible=False)
-            editor.scroll_visible(animate=False)
+            self.call_after_refresh(self._show_focused)
 
     async def set_fields(self, fields: Sequence[Field], values: Mapping[str, Value] | None = None) -> None:
         """Change the fields, and keep what was typed and the focus. `values` replace what was typed."""
@@ -117,7 +117,12 @@ class FormBody(VerticalGroup):
     def on_descendant_focus(self, event: DescendantFocus) -> None:
         for editor in self.editors.values():
             if editor.controls[0] is event.widget:
-                editor.scroll_visible(animate=False)
+                self.call_after_refresh(self._show_focused)  # once its help has unfolded
+
+    def _show_focused(self) -> None:
+        for editor in self.editors.values():
+            if editor.has_focus_within:
+                editor.scroll_visible(animate=False, immediate=True)
 
     def action_next_field(self) -> None:
         self.screen.focus_next("Editor *")

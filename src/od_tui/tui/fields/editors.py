@@ -34,7 +34,7 @@ class Editor(Widget):
         self.field = field
         self.problem = ""
         self.label = Static(
-            paint.line(field.label) + Content.styled(" *" * field.required, "$accent"), classes="label"
+            paint.line(field.label) + Content.styled("*" * field.required, "$accent"), classes="label"
         )
         self._note = Static(classes="note")
         self.controls = self.make_controls(value)
@@ -80,6 +80,8 @@ class Editor(Widget):
             note = paint.text(f"{glyphs.FAILED} {problem}", "$error")
         else:
             note = paint.joined([self.hint(), paint.text(self.field.help)])
+        self._note.set_class(bool(problem), "-problem")
+        self._note.set_class(bool(note), "-written")
         if not note.is_same(self._note.content if isinstance(self._note.content, Content) else Content()):
             self._note.update(note)
 
@@ -153,7 +155,6 @@ class PathEditor(LineEditor):
 class TextEditor(Editor):
     def make_controls(self, value: Value | None) -> list[Widget]:
         self._box = TextBox(_as_text(value), self.field.placeholder)
-        self._box.move_cursor(self._box.document.end)
         return [self._box]
 
     @property

@@ -35,7 +35,7 @@ def agent_fields(agents: Sequence[AgentInfo] | None, chosen: Value | None) -> li
         about = "Looking for agents…" if agents is None else "There is no such agent."
     models = tuple(Option(model, model) for model in agent.models) if agent else ()
     return [
-        Field(MESSAGE, "Request", "text", placeholder="Anything else the agent should know"),
+        Field(MESSAGE, "Request", "text", placeholder="Anything else to say"),
         Field(
             AGENT,
             "Agent",
@@ -64,10 +64,10 @@ def run_option_fields(plugin: Plugin, installed: Sequence[PluginSummary], budget
     if systems:
         own = Option("", f"The plugin's own ({plugin.design_system})" if plugin.design_system else "None")
         options = (own, *(Option(system.id, system.title, colours=system.colours) for system in systems))
-        about = "This plugin works best with one." if plugin.picks_design_system else ""
+        about = "This plugin wants one." if plugin.picks_design_system else ""
         fields.append(Field(DESIGN_SYSTEM, "Design system", "select", options=options, help=about))
     if added := tuple(Option(stage.id, stage.id) for stage in plugin.stages if stage.added):
-        about = "od-tui adds these stages. Each costs agent turns."
+        about = "Added stages; each costs agent turns."
         fields.append(Field(SKIPPED, "Leave out", "multiselect", options=added, help=about))
     unset = f"{budget:,} (your setting)" if budget else "No limit"
     return [*fields, Field(BUDGET, "Token budget", "number", placeholder=unset, minimum=1)]

@@ -15,7 +15,7 @@ from od_tui.core.errors import OdError
 from od_tui.core.fields import Field, Value
 from od_tui.plugins.model import CatalogChange, Plugin
 from od_tui.sessions.records import RunRequest, Session
-from od_tui.tui import glyphs, navigation
+from od_tui.tui import background, glyphs, navigation
 from od_tui.tui.fields.body import FormBody
 from od_tui.tui.fields.editors import Editor
 from od_tui.tui.form import options
@@ -73,7 +73,9 @@ class FormScreen(BaseScreen):
             plugin = self.backend.plugins.get(self._plugin_name)
             return plugin, self._first_values(plugin) if is_first else {}
 
-        self.call(read, lambda found: self.call_next(self._show, *found), failed=self._lost, group="plugin")
+        self.call(
+            read, lambda found: self.call_next(self.show_plugin, *found), failed=self._lost, group="plugin"
+        )
 
     def _first_values(self, plugin: Plugin) -> dict[str, Value]:
         if self._request:
@@ -107,7 +109,7 @@ class FormScreen(BaseScreen):
         self._alerts.display = bool(text)
         self._alerts.update(text)
 
-    async def _show(self, plugin: Plugin, values: Mapping[str, Value]) -> None:
+    async def show_plugin(self, plugin: Plugin, values: Mapping[str, Value]) -> None:
         is_first, self._plugin = self._plugin is None, plugin
         self._show_alerts(alerts(plugin))
         await self._update(values)
@@ -147,7 +149,7 @@ class FormScreen(BaseScreen):
 
     def _show_summary(self) -> None:
         if self._plugin:
-            self._summary.show(summarize(self._plugin, self._body.values), keep_place=True)
+            self._summary.show(summarize(self._plugin, self._body.values, self._agent), keep_place=True)
 
     async def on_editor_edited(self, event: Editor.Edited) -> None:
         if event.name == options.AGENT:
@@ -172,15 +174,17 @@ class FormScreen(BaseScreen):
     def action_run(self) -> None:
         if self._is_starting or not self._plugin or not (request := self._checked_request()):
             return
+        if errors := self._plugin.errors:
+            self.notify(f"Mend the plugin first: {errors[0].describe()}", severity="error")
+            return
         if (agent := self._agent) and not agent.available:
             self._body.show_problems({options.AGENT: agent.problem or "this agent is not available"})
             return
         session_id = self._session.id if self._session else None
         self._is_starting = True
         self._show_heading()
-        self.run_worker(
-            self._start(self._plugin, replace(request, session_id=session_id, request_id=self._request_id))
-        )
+        request = replace(request, session_id=session_id, request_id=self._request_id)
+        self.run_worker(self._start(self._plugin, request), name=background.ASKING)
 
     async def _start(self, plugin: Plugin, request: RunRequest) -> None:
         try:

@@ -3,42 +3,57 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from textual.content import Content
 
 from od_tui.core.fields import Field, Value
+from od_tui.core.text import one_line
 from od_tui.core.values import format_value
 from od_tui.plugins.brief import fill_brief, placeholders
 from od_tui.plugins.model import Plugin
 from od_tui.tui import glyphs, plugin_text
 from od_tui.tui.form import options
 from od_tui.tui.widgets import paint
-from od_tui.tui.widgets.text_view import Paragraph, heading
+from od_tui.tui.widgets.text_view import Paragraph, hanging, heading
 
+if TYPE_CHECKING:
+    from od_tui.agents.protocol import AgentInfo
+
+_LONGEST_VALUE = 40
 # Control codes, which neither a brief nor a value can hold, stand where the values go.
 _SLOT = re.compile("\x01(\\d+)\x02")
 
 
-def summarize(plugin: Plugin, raw: Mapping[str, Value]) -> list[Paragraph]:
+def summarize(plugin: Plugin, raw: Mapping[str, Value], agent: AgentInfo | None) -> list[Paragraph]:
     shown = {field.name: _shown(field, raw.get(field.name)) for field in plugin.inputs}
     paragraphs: list[Paragraph] = [*_brief(plugin, shown).split("\n", allow_blank=True)]
     if message := paint.text(format_value(raw.get(options.MESSAGE)).strip(), "$accent"):
         paragraphs += [Content(), message]
     mentioned = placeholders(plugin.query)
     also = [
-        paint.line(field.label, paint.MUTED) + " " + paint.line(shown[field.name], "$accent")
+        hanging(Content.styled(f"{glyphs.BULLET} ", paint.MUTED), _labelled(field, shown[field.name]))
         for field in plugin.inputs
         if field.name not in mentioned and shown[field.name]
     ]
-    if also:
-        paragraphs += [Content(), heading("Also sent"), *also]
     skipped = raw.get(options.SKIPPED)
     stages = [stage for stage in plugin.stages if not (isinstance(skipped, list) and stage.id in skipped)]
-    paragraphs += [Content(), heading("Stages"), plugin_text.stage_chain(stages)]
-    if floor := plugin_text.engine_floor(plugin):
-        paragraphs += [Content(), heading("Written for"), paint.line(floor)]
+    floor = plugin_text.engine_floor(plugin)
+    sections: dict[str, Sequence[Paragraph]] = {
+        "Also sent": also,
+        "Stages": [plugin_text.stage_chain(stages)],
+        "Agent": [paint.line(agent.confinement)] if agent and agent.confinement else [],
+        "Written for": [paint.line(floor)] if floor else [],
+    }
+    for title, section in sections.items():
+        paragraphs += [Content(), heading(title), *section] if section else []
     return paragraphs
+
+
+def _labelled(field: Field, value: str) -> Content:
+    """The form beside it has a long value in full."""
+    return paint.line(field.label, paint.MUTED) + " " + paint.line(one_line(value, _LONGEST_VALUE), "$accent")
 
 
 def _shown(field: Field, raw: Value | None) -> str:
@@ -63,7 +78,7 @@ def _brief(plugin: Plugin, shown: Mapping[str, str]) -> Content:
 
 def alerts(plugin: Plugin) -> Content:
     """What stands in the way of a good run."""
-    errors = [finding for finding in plugin.findings if finding.severity == "error"]
+    errors = plugin.errors
     lines = [plugin_text.finding_mark(error) + plugin_text.finding_text(error) for error in errors[:2]]
     if errors:
         more = f"{len(errors) - 2} more. " if len(errors) > 2 else ""

@@ -20,7 +20,7 @@ from od_tui.tui.widgets import paint
 from od_tui.tui.widgets.row_list import RowList
 from od_tui.tui.widgets.search_bar import SearchBar
 from od_tui.tui.widgets.text_view import TextView
-from od_tui.tui.wording import short_path
+from od_tui.tui.wording import short_path, tail
 
 _FIRST_PAGE = 500  # the rest are read when the cursor gets to the end of these
 
@@ -46,7 +46,7 @@ class HistoryScreen(TabScreen):
         yield Horizontal(self._list, self._about)
 
     def on_mount(self) -> None:
-        self.set_heading(status=one_line(self._place(), 40))
+        self.set_heading(status=tail(self._place(), 32))
         self.app.activity.changed.subscribe(self, lambda _: self._read() if self.is_current else None)
 
     def _place(self) -> str:

@@ -21,7 +21,7 @@ _LONGEST_MESSAGE = 400
 
 def draw_session(session: Session, width: int, *, is_marked: bool) -> Content:
     mark = Content.styled(f"{glyphs.DOT} " if is_marked else "", "$accent")
-    time = when(session.deleted_at or session.updated_at)
+    time = when(session.deleted_at or session.created_at)
     right = Content.assemble(
         " ",
         paint.fit(paint.line(session.plugin_id or "", _QUIET), min(24, width // 4)),

@@ -61,9 +61,9 @@ class Header(Widget):
 
     def _line(self) -> Content:
         activity, width = self.app.activity, self.size.width - 1
-        waiting = Content.styled(f"{glyphs.WAITING} {activity.waiting} waiting", "bold $warning")
+        waiting = activity.waiting(besides=getattr(self.screen, "session_id", None))
         always = [
-            waiting if activity.waiting else Content(),
+            Content.styled(f"{glyphs.WAITING} {waiting} waiting" if waiting else "", "bold $warning"),
             _CONNECTIONS[activity.connection],
             Content.styled(f" {self.app.badge} " if self.app.badge else "", "bold reverse $accent"),
         ]

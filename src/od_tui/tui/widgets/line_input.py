@@ -17,7 +17,7 @@ class LineInput(Input):
     LineInput.-textual-compact {
         padding: 0 1;
         background: $surface;
-        &:focus { background: $panel; background-tint: transparent; }
+        &:focus { background: $selection; background-tint: transparent; }
         &:ansi { text-style: underline; }
         & > .input--placeholder, & > .input--suggestion { text-style: italic; }
     }
@@ -41,6 +41,16 @@ class LineInput(Input):
             compact=True,
         )
         self.cursor_blink = False
+
+    def on_mount(self) -> None:
+        self._show_start()
+
+    def on_blur(self) -> None:
+        self._show_start()
+
+    def _show_start(self) -> None:
+        if self.select_on_focus and not self.has_focus and self.app.app_focus:
+            self.cursor_position = 0
 
     def validate_value(self, value: str) -> str:
         return clean(value).replace("\n", " ").replace("\t", " ")

@@ -16,7 +16,7 @@ class TextBox(TextArea):
         max-height: 6;
         padding: 0 1;
         background: $surface;
-        &:focus { background: $panel; }
+        &:focus { background: $selection; }
         & .text-area--placeholder { color: $text-muted; text-style: italic; }
     }
     """
@@ -26,6 +26,12 @@ class TextBox(TextArea):
             clean(text), placeholder=one_line(placeholder), id=id, compact=True, highlight_cursor_line=False
         )
         self.cursor_blink = False
+        self._was_focused = False
+
+    def on_focus(self) -> None:
+        if not self._was_focused and self.cursor_location == (0, 0):
+            self.move_cursor(self.document.end)
+        self._was_focused = True
 
     def edit(self, edit: Edit) -> EditResult:
         edit.text = clean(edit.text.replace("\r\n", "\n").replace("\r", "\n"))
