@@ -20,7 +20,7 @@ MAX_CONFIG_BYTES = 1024**2
 _VARIABLES = {
     f"OD_TUI_{name.upper()}": name
     for name in Settings.__dataclass_fields__
-    if name not in ("keys", "agents", "plugin_folders")
+    if name not in ("keys", "agents", "plugin_folders", "demo")
 }
 
 
@@ -144,6 +144,8 @@ def _syntax_error(path: Path, text: str, complaint: str) -> OdError:
         reason = 'TOML needs straight quotes ("), not curly ones'
     elif "\\" in line and re.search("escape|hex", reason, re.IGNORECASE):
         reason = "a backslash inside double quotes must be written twice; or use 'single quotes'"
+    elif line.startswith("```"):
+        reason = "remove the Markdown fence (```) around the settings"
     elif re.match(r"\s*(//|;)", line):
         reason = "a comment starts with #"
     elif re.match(r"\s*[\w.-]+\s*:", line):

@@ -33,8 +33,9 @@ def read_settings(table: Mapping[str, Any], folder: Path, on_unknown: OnUnknown)
     for name, agent in values.get("agents", {}).items():
         if not isinstance(agent, dict):
             raise BadSetting(("agents", name), "an agent is a table of its own, such as [agents.mine]")
-        agents[name] = AgentSettings(**_read_table(agent, _AGENT_SETTINGS, ("agents", name), on_unknown))
-    return Settings(**values | {"agents": agents})
+        agents[name] = AgentSettings(**_read_table(agent, AGENT_SETTINGS, ("agents", name), on_unknown))
+    values["agents"] = agents
+    return Settings(**values)
 
 
 def _read_table(
@@ -58,7 +59,7 @@ def _advice(name: str, readers: Mapping[str, Reader]) -> str:
         return "move it above the first [table]"
     if name == "api_key":
         return "keys are read only from the environment: name the variable in api_key_env"
-    if name in _AGENT_SETTINGS:
+    if name in AGENT_SETTINGS:
         return "it belongs in an [agents.NAME] table"
     return did_you_mean(name, readers)
 
@@ -180,10 +181,11 @@ SETTINGS: dict[str, Reader] = {
     "chromium": lambda value: "" if value is False else _path(value),
     "fetch_private_addresses": _boolean,
     "github_archive_url": _url,
+    "demo": _boolean,
     "keys": _table_of(lambda value: ",".join(_texts(value))),
     "agents": _table,
 }
-_AGENT_SETTINGS: dict[str, Reader] = {
+AGENT_SETTINGS: dict[str, Reader] = {
     "protocol": _protocol,
     "name": _name,
     "command": _command,

@@ -22,6 +22,7 @@ _CAUSES = (
     (("“", "”", "„", "‘", "’"), 'JSON needs straight quotes ("), not curly ones'),
     (("<<<<<<<", "=======", ">>>>>>>"), "a merge conflict is left in the text"),
     (("True", "False", "None"), "JSON writes true, false and null in lower case"),
+    ("```", "remove the Markdown fence (```) around it"),
     ("#", "a comment starts with //, not with #"),
     ("/*", "this comment is never closed"),
 )

@@ -44,7 +44,7 @@ def coerce(field: Field, raw: Any) -> Value | None:
         return _choice(field, raw)
     if parse := _PARSERS.get(field.type):
         return parse(_single(raw))
-    text = json.dumps(raw, ensure_ascii=False) if isinstance(raw, dict | list) else _single(raw)
+    text = _single(json.dumps(raw, ensure_ascii=False) if isinstance(raw, dict | list) else raw)
     return text.strip("\n").rstrip() if field.type == "text" else text.strip()
 
 

@@ -36,6 +36,7 @@ class Catalog:
         self.lock = threading.RLock()
         self.watchers = 0  # while there is one, the shelves are kept current
         self._cache = home.cache
+        self._has_looked = False
         self._places = places(home, settings, folders)
 
     @cached_property
@@ -101,6 +102,7 @@ class Catalog:
     def refresh(self, paths: Collection[str] | None = None) -> None:
         """Look at everything again, or only at what `paths` may have changed."""
         with self.lock:
+            self._has_looked = self._has_looked or paths is None
             for shelf in self.shelves:
                 if paths is None:
                     shelf.refresh()
@@ -117,6 +119,8 @@ class Catalog:
 
     def _by_id(self, plugin_id: str) -> Plugin | None:
         """Trusts what was last seen of the winner's place, once the winner proves to be still there."""
+        if not self._has_looked:
+            self.refresh()
         for shelf in self.shelves:
             for is_fresh in (False, True):
                 if is_fresh and not self.watchers:

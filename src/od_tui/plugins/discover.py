@@ -58,7 +58,8 @@ def places(home: Home, settings: Settings, folders: Iterable[Path]) -> list[Plac
     ]
     first_by_path: dict[str, Place] = {}
     for place in ranked:
-        first_by_path.setdefault(place.path, place)
+        if not (settings.demo and place.source in ("project", "user")):
+            first_by_path.setdefault(place.path, place)
     return list(first_by_path.values())
 
 

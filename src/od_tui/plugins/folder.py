@@ -28,7 +28,7 @@ class PluginFolder:
     def __init__(self, path: Path | str) -> None:
         self.path = os.path.abspath(path)
         self.real_path = os.path.realpath(path)
-        self.stamps: dict[str, str] = {}  # by path, which is relative unless it is a craft file above
+        self._stamps = {".": stamp_of(self.path)}
         self.not_utf8: set[str] = set()
         self._digest = hashlib.sha256()
 
@@ -37,6 +37,14 @@ class PluginFolder:
         """Of the text that was read."""
         return self._digest.hexdigest()
 
+    @property
+    def stamps(self) -> dict[str, str]:
+        """By path, which is relative unless it is a craft file above.
+
+        A name that is absent from the folder itself is left out: its arrival changes the folder's stamp.
+        """
+        return {path: stamp for path, stamp in self._stamps.items() if stamp or "/" in path}
+
     def exists(self, relative: str) -> bool:
         """Also true of a link that leads nowhere, so that reading it can say so."""
         return bool(self._stamp(relative)) or os.path.islink(os.path.join(self.path, relative))
@@ -44,7 +52,7 @@ class PluginFolder:
     def find(self, written: str) -> str | None:
         """The path as it is on disk, or None where there is nothing. Refuses one that leaves the folder."""
         relative = posixpath.normpath(written.replace("\\", "/"))
-        self.resolve(relative)
+        self._refuse_if_outside(relative)
         # macOS and Linux store an accent in different ways.
         for spelling in dict.fromkeys(
             (relative, unicodedata.normalize("NFC", relative), unicodedata.normalize("NFD", relative))
@@ -56,15 +64,12 @@ class PluginFolder:
 
     def resolve(self, relative: str) -> str:
         """The real path."""
-        if relative.startswith(("/", "~/")) or relative.partition("/")[0] == "..":
-            raise FileProblem(
-                "path-outside-plugin",
-                f"{relative} is outside the plugin's folder, so it is not used",
-                "copy it into the folder",
-            )
-        path = os.path.join(self.real_path, relative)
-        if "/" in relative or relative == "." or os.path.islink(path):
-            path = os.path.realpath(path)
+        self._refuse_if_outside(relative)
+        path = self.real_path
+        for name in relative.split("/"):
+            path = os.path.join(path, name)
+            if name in ("", ".", "..") or os.path.islink(path):
+                path = os.path.realpath(path)
         if not (path + "/").startswith(self.real_path.rstrip("/") + "/"):
             self._stamp(relative)
             message = f"{relative} leads out of the plugin's folder by a link, so it is not used"
@@ -139,10 +144,15 @@ class PluginFolder:
                 return (above, relative) if above.find(relative) else None
         return None
 
+    def _refuse_if_outside(self, relative: str) -> None:
+        if relative.startswith(("/", "~/")) or relative.partition("/")[0] == "..":
+            message = f"{relative} is outside the plugin's folder, so it is not used"
+            raise FileProblem("path-outside-plugin", message, "copy it into the folder")
+
     def _stamp(self, relative: str) -> str:
-        if relative not in self.stamps:
-            self.stamps[relative] = stamp_of(os.path.join(self.path, relative))
-        return self.stamps[relative]
+        if relative not in self._stamps:
+            self._stamps[relative] = stamp_of(os.path.join(self.path, relative))
+        return self._stamps[relative]
 
 
 class AssetBudget:

@@ -111,7 +111,7 @@ def _type(node: Node) -> str:
 
 
 def _label_from(name: str) -> str:
-    words = re.sub(r"(?<=[a-z0-9])([A-Z])(?![A-Z])", lambda capital: f" {capital[1].lower()}", name)
+    words = re.sub(r"(?<=[a-z0-9])[A-Z]+", lambda run: f" {run[0] if run[0][1:] else run[0].lower()}", name)
     label = " ".join(re.split(r"[\s_-]+", words)).strip() or name
     return label[0].upper() + label[1:]
 

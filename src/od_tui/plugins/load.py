@@ -29,6 +29,7 @@ from od_tui.plugins.sources import Sources, read_sources
 from od_tui.plugins.surfaces import read_surfaces
 
 _KINDS = ("skill", "scenario", "atom", "bundle")
+_SWATCHES = 6
 _LONGEST_TITLE = 200
 _LONGEST_DESCRIPTION = 2_000
 
@@ -85,7 +86,7 @@ def _build(sources: Sources, files: ShippedFiles, path: str, source: Source, loc
     context = od["context"]
     check_layout(root)
     plugin_id = sources.salvaged_name or read_id(root, sources.has_manifest, os.path.basename(path))
-    kind, mode = _kind(od["kind"]), od["mode"].line()
+    kind, mode = _kind(od["kind"]), od["mode"].line().lower()
     task_kind = od["taskKind"].choice(DEFAULT_PIPELINES, "new-generation")
     declared = read_stages(od["pipeline"])
     stages = resolve_stages(declared, kind, task_kind, mode)
@@ -122,6 +123,7 @@ def _build(sources: Sources, files: ShippedFiles, path: str, source: Source, loc
         references=_references(context, plugin_id, design_system if colours is None else None),
         engine_requirement=read_engine_requirement(od["engineRequirements"]),
     )
+    files.side_folders(skills, context["assets"])
     _check_other_paths(root, files)
     summary = replace(
         _describe(root, plugin_id, locale),
@@ -132,6 +134,7 @@ def _build(sources: Sources, files: ShippedFiles, path: str, source: Source, loc
         stage_ids=tuple(stage.id for stage in stages),
         unmet_needs=unmet_needs(atoms, capabilities),
         is_design_system=colours is not None,
+        colours=plugin.colours[:_SWATCHES],
     )
     return replace(plugin, summary=summary).with_findings(root.origin.report.findings)
 
@@ -142,10 +145,12 @@ def _describe(root: Node, plugin_id: str, locale: str) -> PluginSummary:
 
     title = in_language("title", locale, _LONGEST_TITLE)
     description = in_language("description", locale, _LONGEST_DESCRIPTION)
-    others = [
-        in_language("title", "en", _LONGEST_TITLE),
-        in_language("description", "en", _LONGEST_DESCRIPTION),
-    ]
+    others = []
+    if locale != "en":
+        others += [
+            in_language("title", "en", _LONGEST_TITLE),
+            in_language("description", "en", _LONGEST_DESCRIPTION),
+        ]
     if isinstance(root["title"].value, str):
         others.append(one_line(root["title"].value, _LONGEST_TITLE))
     return PluginSummary(

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import chain
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -19,19 +22,20 @@ def user_locale(setting: str | None = None) -> str:
 
 def localized(node: Node, locale: str, translations: Node | None = None) -> str:
     """`node` is text or a map of locale to text; `translations` is such a map beside it."""
-    texts = node.members()
     plain = "" if isinstance(node.value, dict) else node.text()
-    if translations is not None:
-        texts |= translations.table().members()
-    by_tag = {_tag(key): text for key, text in texts.items()}
-    regional = (tag for tag in by_tag if tag.startswith(f"{locale}-"))
-    for tag in (locale, locale.partition("-")[0], *regional, "en"):
-        if tag in by_tag and (text := by_tag[tag].text()):
-            return text
-    return plain or next(filter(None, (text.text() for text in by_tag.values())), "")
+    tables = (node,) if translations is None else (node, translations.table())
+    places = {_tag(key): (table, key) for table in tables for key in table.names()}
+    regional = (tag for tag in places if tag.startswith(f"{locale}-"))
+
+    def first_of(tags: Iterable[str]) -> str:
+        found = (places[tag] for tag in tags if tag in places)
+        return next(filter(None, (table[key].text() for table, key in found)), "")
+
+    if not places:
+        return plain
+    return first_of(chain((locale, locale.partition("-")[0]), regional, ("en",))) or plain or first_of(places)
 
 
+@lru_cache(maxsize=256)
 def _tag(locale: str) -> str:
-    if "." in locale or "@" in locale:
-        locale = re.split("[.@]", locale)[0]
-    return locale.strip().lower().replace("_", "-")
+    return re.split("[.@]", locale)[0].strip().lower().replace("_", "-")

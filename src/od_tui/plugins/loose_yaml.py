@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from od_tui.core.loose_json import MAX_DEPTH, KeyPath, Position, is_too_deep
+from od_tui.core.loose_json import MAX_DEPTH, KeyPath, Position, is_too_deep, position_at
 from od_tui.plugins.limits import MAX_DOCUMENT_BYTES, MAX_YAML_ALIASES
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -48,21 +48,17 @@ class Parsed:
 
 def parse(text: str) -> Parsed:
     """Raises `YamlError`."""
+    text, repairs = _with_plain_spaces(text) if "\xa0" in text else (text, [])
     try:
         parsed = _Builder(text).build()
-        if isinstance(parsed.value, dict | None):
-            return parsed
-        failure = YamlError("it is not a list of `key: value` lines", Position())
     except YamlOverLimit:
         raise
-    except YamlError as error:
-        failure = error
-    repaired, repairs = _repair(text)
-    if not repairs:
-        raise failure
-    parsed = _Builder(repaired).build()
-    if not isinstance(parsed.value, dict):
-        raise failure
+    except YamlError:
+        text, more = _repair(text)
+        repairs += more
+        parsed = _Builder(text).build()
+    if not isinstance(parsed.value, dict | None):
+        raise YamlError("it is not a list of `key: value` lines", Position())
     parsed.repairs = repairs
     return parsed
 
@@ -83,7 +79,8 @@ class _Builder:
                 if isinstance(event, yaml.NodeEvent):
                     self._parsed.value = self._value(event, ())
         except yaml.MarkedYAMLError as error:
-            raise YamlError(str(error.problem), _position(error.problem_mark)) from error
+            kind = YamlOverLimit if "nesting depth" in str(error.problem) else YamlError
+            raise kind(str(error.problem), _position(error.problem_mark)) from error
         except (yaml.YAMLError, ValueError) as error:
             if isinstance(error, YamlError):
                 raise
@@ -166,19 +163,24 @@ def _position(mark: Any) -> Position:
     return Position(mark.line + 1, mark.column + 1) if mark else Position()
 
 
+def _with_plain_spaces(text: str) -> tuple[str, list[Repair]]:
+    """No-break spaces come with text that was copied from a web page, and YAML takes them for letters."""
+    plain = re.sub(r"(?m)(?:^|(?<=[-:,\]]))[ \xa0]++", lambda spaces: " " * len(spaces[0]), text)
+    first = next((at for at, character in enumerate(plain) if character != text[at]), None)
+    if first is None:
+        return text, []
+    return plain, [Repair("it has no-break spaces", "use plain spaces", position_at(text, first))]
+
+
 def _repair(text: str) -> tuple[str, list[Repair]]:
     """Mend indentation, and quote each value that does not parse. Every line keeps its number."""
     lines = text.split("\n")
-    repairs = []
+    repairs: list[Repair] = []
     for number, line in enumerate(lines):
-        indent = line[: len(line) - len(line.lstrip(" \t\xa0"))]
-        lines[number] = indent.replace("\t", "  ").replace("\xa0", " ") + line[len(indent) :]
+        indent = line[: len(line) - len(line.lstrip(" \t"))]
+        lines[number] = indent.replace("\t", "  ") + line[len(indent) :]
         if lines[number] != line and not repairs:
-            repairs.append(
-                Repair(
-                    "it is indented with tabs or no-break spaces", "use plain spaces", Position(number + 1)
-                )
-            )
+            repairs.append(Repair("it is indented with tabs", "use plain spaces", Position(number + 1)))
     start = 0
     while start < min(len(lines), _MOST_VALUES // 10):
         match = _ASSIGNMENT.fullmatch(lines[start])

@@ -79,7 +79,7 @@ def check_layout(root: Node) -> None:
     if not root.origin.has_schema:
         return
     for table, keys in ((root, _TOP_KEYS), (od, _OD_KEYS)):
-        misplaced = [key for key in table.members() if key in _HOMES and key not in keys]
+        misplaced = [key for key in table.names() if key in _HOMES and key not in keys]
         table.table((*keys, *misplaced), open_ended=True)
         for key in misplaced:
             table[key].fault(

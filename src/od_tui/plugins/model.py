@@ -108,6 +108,7 @@ class PluginSummary:
     is_design_system: bool = False
     search_text: str = ""  # the title and description in the default language, where they differ
     digest: str = ""  # changes whenever a file that the plugin is read from does
+    colours: tuple[str, ...] = ()  # the first few of a design system
 
 
 @dataclass(frozen=True)

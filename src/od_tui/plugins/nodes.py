@@ -96,11 +96,7 @@ class Node:
         return "`" + "".join(parts).lstrip(".") + "`"
 
     def merged(self) -> Any:
-        if self.fallback is None or not isinstance(self.value, dict):
-            return self.value
-        below = self.fallback.merged()
-        keys = [*self.value, *(below if isinstance(below, dict) else ())]
-        return {key: self[key].merged() for key in keys}
+        return self.value if self.fallback is None else _merge(self.value, self.fallback.merged())
 
     def finding(self, code: str, message: str, suggestion: str = "") -> Finding:
         return make_finding(code, message, self.origin.file, self.origin.locate(self.path), suggestion)
@@ -199,9 +195,11 @@ class Node:
             return {part.strip(): self for part in parts if part.strip()}
         return {word: item for item in self.items() if (word := item.line())}
 
+    def names(self) -> list[str]:
+        return list(self.value)[:MAX_LIST_ITEMS] if isinstance(self.value, dict) else []
+
     def members(self) -> dict[str, Node]:
-        keys = list(self.value)[:MAX_LIST_ITEMS] if isinstance(self.value, dict) else []
-        return {key: self[key] for key in keys}
+        return {key: self[key] for key in self.names()}
 
     def table(self, keys: Collection[str] = (), *, open_ended: bool = False) -> Node:
         """Check that this is an object. In an open-ended one, only a key that looks like a slip is reported."""
@@ -219,6 +217,12 @@ class Node:
         if meant or not (open_ended or key.startswith(("x-", "_", "$", "//"))):
             suggestion = f"did you mean `{meant}`?" if meant else "remove it, or start its name with x-"
             self[key].fault("unknown-key", f"{self[key].name} has no effect", suggestion)
+
+
+def _merge(above: Any, below: Any) -> Any:
+    if not (isinstance(above, dict) and isinstance(below, dict)):
+        return below if above is None else above
+    return above | {key: _merge(above.get(key), value) for key, value in below.items()}
 
 
 def _kind(value: object) -> str:

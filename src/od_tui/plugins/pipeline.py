@@ -154,7 +154,7 @@ def _check_until(text: str, node: Node) -> bool:
             f"write iterations>={ITERATION_CEILING}",
         )
     if not condition.is_portable:
-        message = "Open Design reads neither a group in parentheses nor a bare signal in `until`"
+        message = "Open Design refuses a group in parentheses, a bare signal or a mix of types in `until`"
         node.fault(
             "portable-until", message, "write it like preview.ok==true && critique.score>=4 || iterations>=3"
         )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from od_tui.core.loose_json import position_at
@@ -85,6 +85,14 @@ class ShippedFiles:
                     node.fault(problem.code, str(problem), problem.suggestion)
                 return found
         return None
+
+    def side_folders(self, skills: Iterable[str], place: Node) -> None:
+        """Check the folders that travel with each skill, as if they were listed as assets."""
+        for skill in skills if self._folder else ():
+            for name in SIDE_FOLDERS:
+                path = posixpath.join(posixpath.dirname(skill), name)
+                if self._folder and self._folder.exists(path):
+                    self.asset(Node(path, place.origin, place.path))
 
     def example(self, node: Node) -> str | None:
         found = self.asset(node)

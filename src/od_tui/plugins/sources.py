@@ -101,13 +101,13 @@ def _read_json(name: str, text: str, report: Report) -> Node | None:
     origin = Origin(name, locate, report, has_schema=name == MANIFEST)
     if parsed.repeats_a_key:
         repeats = [path for path, offset in loose_json.member_offsets(text) if offsets()[path] != offset]
-        outermost = set(repeats)
-        _report_repeats([path for path in repeats if path[:-1] not in outermost], origin)
+        repeated = set(repeats)
+        _report_repeats([path for path in repeats if path[:-1] not in repeated], origin)
     return Node(parsed.value, origin)
 
 
 def _report_repeats(paths: list[KeyPath], origin: Origin) -> None:
-    for path in paths:
+    for path in dict.fromkeys(paths):
         node = Node(None, origin, path)
         node.fault("duplicate-key", f"{node.name} is given twice, and only the last counts", "remove one")
 

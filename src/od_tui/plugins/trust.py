@@ -157,8 +157,12 @@ class Trust:
         return digest.hexdigest()
 
     def _stored(self, plugin: Plugin) -> Grants:
+        """A file that cannot be read grants nothing, and keeps no plugin from running without grants."""
         identity = self._identity(plugin)
-        return next((dict(record["grants"]) for record in self._read() if record["plugin"] == identity), {})
+        try:
+            return next((record["grants"] for record in self._read() if record["plugin"] == identity), {})
+        except OdError:
+            return {}
 
     def _read(self) -> list[dict[str, Any]]:
         try:

@@ -73,7 +73,7 @@ class Junction:
 @dataclass(frozen=True)
 class Condition:
     root: Comparison | Junction
-    is_portable: bool = True  # Open Design reads neither a group in parentheses nor a bare signal
+    is_portable: bool = True  # Open Design reads no groups, no bare signals and no mixed types
 
     @property
     def signals(self) -> tuple[str, ...]:
@@ -178,7 +178,12 @@ class _Parser:
             self._is_portable = False
             return Comparison(signal)
         symbol = self._take()
-        if self._next.lower() in ("true", "false"):
+        is_truth = self._next.lower() in ("true", "false")
+        if signal in KNOWN_SIGNALS and (
+            is_truth != (signal in BOOLEAN_SIGNALS) or (is_truth and symbol[0] in "<>")
+        ):
+            self._is_portable = False
+        if is_truth:
             return Comparison(signal, symbol, self._take().lower() == "true")
         if not re.fullmatch(_NUMBER, self._next) or math.isinf(float(self._next)):
             raise self._expected("a number, true or false")

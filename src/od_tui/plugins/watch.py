@@ -21,6 +21,7 @@ POLLING_NOTICE = (
 )
 _SECOND_LOOK = 0.04  # seconds; some editors remove a file, or empty it, before they write it
 _REMEMBERED = 16
+_MANY = 50
 _LIMIT_ERRORS = (errno.ENOSPC, errno.EMFILE)
 
 
@@ -96,19 +97,19 @@ class _Watch:
         except OSError as error:
             self._fall_back(error)
             return None
-        # A folder that was removed, moved or replaced has lost its watch, and so has all that is in it.
-        replaced = None if paths is None else tuple(f"{path}/" for path in paths & self._followed)
-        if replaced is None and isinstance(self._watcher, watchers.InotifyWatcher):
-            self._followed, self._followed_entries = set(), {}
-        elif replaced:
-            self._followed = {folder for folder in self._followed if not f"{folder}/".startswith(replaced)}
-            self._followed_entries = {
-                folder: entry
-                for folder, entry in self._followed_entries.items()
-                if not f"{folder}/".startswith(replaced)
-                and not any(each.startswith(f"{folder}/") for each in replaced)
-            }
+        if lost := self._followed & (paths or set()):
+            self._unfollow(tuple(f"{folder}/" for folder in lost) if len(lost) < _MANY else ("/",))
         return paths
+
+    def _unfollow(self, lost: tuple[str, ...]) -> None:
+        """A folder that was removed, moved or replaced has lost its watch, and so has all that is in it."""
+        self._followed = {folder for folder in self._followed if not f"{folder}/".startswith(lost)}
+        holders = {shelf.owner(folder[:-1]) for shelf in self._catalog.shelves for folder in lost}
+        self._followed_entries = {
+            folder: entry
+            for folder, entry in self._followed_entries.items()
+            if folder in self._followed and folder not in holders
+        }
 
     def _follow_new_folders(self) -> set[str]:
         if not self._is_native:

@@ -66,17 +66,17 @@ class InotifyWatcher:
             if stop.is_set():
                 return set()
         paths: set[str] = set()
-        has_overflowed = False
         deadline = time.monotonic() + _LONGEST_BATCH
         while time.monotonic() < deadline and self._selector.select(_QUIET):
             for watch, mask, name in self._read():
-                has_overflowed = has_overflowed or bool(mask & self._OVERFLOW)
+                if mask & self._OVERFLOW:  # events were lost
+                    paths.update(*self._folders.values())
                 paths.update(
                     os.path.join(each, name) if name else each for each in self._folders.get(watch, ())
                 )
                 if mask & self._IGNORED:
                     self._folders.pop(watch, None)
-        return None if has_overflowed else paths
+        return paths
 
     def close(self) -> None:
         self._selector.close()

@@ -1,0 +1,194 @@
+import errno
+import queue
+import shutil
+import threading
+
+import pytest
+
+from od_tui.core.settings import Settings
+from od_tui.plugins import stamps, watchers
+from od_tui.plugins.catalog import Catalog
+from support.waiting import PATIENCE
+
+
+class Watching:
+    def __init__(self, sandbox, root):
+        self.catalog = Catalog(sandbox.home, Settings(), [root])
+        self.stop = threading.Event()
+        self.seen = []
+        self._changes = queue.SimpleQueue()
+        self.thread = threading.Thread(target=self._watch)
+        self.thread.start()
+        self.first = self.until(lambda change: True)
+
+    def _watch(self):
+        for change in self.catalog.watch(self.stop):
+            self._changes.put(change)
+
+    def until(self, condition):
+        while True:
+            self.seen.append(self._changes.get(timeout=PATIENCE))
+            if condition(self.seen[-1]):
+                return self.seen[-1]
+
+    def until_titles(self, *wanted):
+        return self.until(lambda change: titles(change) == list(wanted))
+
+
+def titles(change):
+    return sorted(plugin.title for plugin in change.plugins if plugin.source != "bundled")
+
+
+def at_the_limit(*_):
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+@pytest.fixture(params=["native", "tree", "polling"])
+def way(request, monkeypatch, sandbox):
+    """Each test runs on this system's watcher, on that of other systems, and on polling."""
+    if request.param != "native":
+        monkeypatch.setattr(
+            watchers, "native_watcher", watchers.TreeWatcher if request.param == "tree" else at_the_limit
+        )
+    return request.param
+
+
+@pytest.fixture
+def watch(sandbox):
+    started = []
+
+    def start(root=sandbox.plugins):
+        started.append(Watching(sandbox, root))
+        return started[-1]
+
+    yield start
+    for watching in started:
+        watching.stop.set()
+        watching.thread.join(PATIENCE)
+        assert not watching.thread.is_alive()
+
+
+def in_place(path, text):
+    path.write_text(text)
+
+
+def by_rename(path, text):
+    path.with_name(".saving").write_text(text)
+    path.with_name(".saving").replace(path)
+
+
+def like_vim(path, text):
+    path.rename(f"{path}~")
+    path.write_text(text)
+    path.with_name(f"{path.name}~").unlink()
+
+
+def test_every_editors_save_shows_each_time(sandbox, way, watch):
+    manifest = sandbox.plugin(skill=None) / "open-design.json"
+    sandbox.plugin("other")
+    original = manifest.read_text()
+    watching = watch()
+    assert (titles(watching.first), watching.first.changed) == (["Card", "Other"], ())
+    for number, save in enumerate([in_place, by_rename, like_vim] * 2):
+        save(manifest, original.replace("Card", f"Card {number}"))
+        assert watching.until_titles(f"Card {number}", "Other").changed == ("card",)
+
+
+def test_folders_are_added_renamed_and_removed(sandbox, way, watch):
+    watching = watch()
+    folder = sandbox.plugin("a/b/card", top={"name": "card", "title": "Card"})
+    watching.until_titles("Card")
+    (sandbox.plugins / "a").rename(sandbox.plugins / "moved")
+    folder = sandbox.plugins / "moved/b/card"
+    watching.until(lambda change: str(folder) in [plugin.path for plugin in change.plugins])
+    sandbox.plugin("moved/b/card", top={"name": "renamed", "title": "Renamed"})
+    change = watching.until_titles("Renamed")
+    assert (change.changed, change.removed) == (("renamed",), ("card",))
+    shutil.rmtree(folder)
+    watching.until_titles()
+
+
+def test_a_root_may_come_late_and_be_replaced(sandbox, way, watch):
+    root = sandbox.plugins / "not/yet"
+    watching = watch(root)
+    for title in ("First", "Second"):
+        shutil.rmtree(root, ignore_errors=True)
+        for version in (title, f"{title} edited"):
+            sandbox.plugin("not/yet/card", top={"name": "card", "title": version})
+            watching.until_titles(version)
+
+
+def test_a_folder_becomes_a_plugin_step_by_step(sandbox, watch):
+    (sandbox.plugins / "kit/.claude-plugin").mkdir(parents=True)
+    (sandbox.plugins / "kit/skills/inner").mkdir(parents=True)
+    (sandbox.plugins / "kit/skills/inner/SKILL.md").write_text("# Inner")
+    watching = watch()
+    assert titles(watching.first) == ["inner"]
+    (sandbox.plugins / "kit/.claude-plugin/plugin.json").write_text('{"name": "kit"}')
+    watching.until_titles("kit")
+    (sandbox.plugins / "kit/.claude-plugin/plugin.json").unlink()
+    watching.until_titles("inner")
+
+
+def test_a_linked_plugin_and_the_root_as_a_plugin_reload(sandbox, watch):
+    folder = sandbox.plugin()
+    (sandbox.cwd / "link").symlink_to(folder)
+    by_link, direct = watch(sandbox.cwd), watch(folder)
+    sandbox.plugin(top={"title": "Edited"})
+    by_link.until_titles("Edited")
+    direct.until_titles("Edited")
+
+
+def test_an_asset_or_side_file_counts_and_a_swap_file_does_not(sandbox, watch):
+    files = {"parts/page.html": "1", "references/deep/tone.md": "1"}
+    folder = sandbox.plugin(files=files, context={"assets": ["parts/page.html"]})
+    watching = watch()
+    for name in files:
+        (folder / name).write_text("22")
+        watching.until(lambda change: change.changed == ("card",))
+    watching.seen.clear()
+    (folder / ".SKILL.md.swp").touch()
+    sandbox.plugin("marker")
+    watching.until_titles("Card", "Marker")
+    assert "card" not in watching.seen[-1].changed
+
+
+def test_a_broken_save_keeps_the_last_good_version_and_its_id(sandbox, way, watch):
+    manifest = sandbox.plugin("folder", top={"name": "card"}, inputs=[{"name": "topic"}]) / "open-design.json"
+    good = manifest.read_text()
+    Catalog(sandbox.home, Settings(), [sandbox.plugins]).all()  # so that the watch starts from an index
+    watching = watch()
+    by_rename(manifest, "{\n  oops")
+    change = watching.until(lambda change: any(plugin.errors for plugin in change.plugins))
+    assert (change.changed, change.removed) == (("card",), ())
+    plugin = watching.catalog.get("card")
+    assert plugin.is_last_good and [field.name for field in plugin.inputs] == ["topic"]
+    assert [(error.code, error.line) for error in plugin.errors] == [("invalid-json", 2)]
+    by_rename(manifest, good)
+    watching.until(lambda change: not any(plugin.errors for plugin in change.plugins))
+    assert not watching.catalog.get("card").is_last_good
+
+
+def test_at_the_watch_limit_it_polls_and_says_so_once(sandbox, watch, monkeypatch):
+    monkeypatch.setattr(watchers.InotifyWatcher, "follow", at_the_limit)
+    monkeypatch.setattr(watchers.TreeWatcher, "follow", at_the_limit)
+    watching = watch()
+    sandbox.plugin()
+    watching.until_titles("Card")
+    (notice,) = [change.notice for change in watching.seen if change.notice]
+    assert "polling" in notice and "watch limit" in notice
+
+
+def test_a_save_looks_at_one_plugin_only(sandbox, watch, monkeypatch):
+    for name in ("card", "other"):
+        sandbox.plugin(name)
+    watching = watch()
+    sandbox.plugin(top={"title": "Once"})
+    watching.until_titles("Once", "Other")
+    looked_at, stamp_of = [], stamps.stamp_of
+    sandbox.plugin(top={"title": "Twice"})
+    watching.until_titles("Other", "Twice")
+    monkeypatch.setattr(stamps, "stamp_of", lambda path: looked_at.append(path) or stamp_of(path))
+    sandbox.plugin(top={"title": "Thrice"})
+    watching.until_titles("Other", "Thrice")
+    assert looked_at and all("/card/" in path for path in looked_at)

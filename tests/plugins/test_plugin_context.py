@@ -1,0 +1,79 @@
+import pytest
+
+from od_tui.core.errors import OdError
+from od_tui.core.settings import Settings
+from od_tui.plugins.catalog import Catalog
+from od_tui.plugins.context import gather_context
+
+
+def gather(sandbox, design_system=None):
+    catalog = Catalog(sandbox.home, Settings(), [sandbox.plugins])
+    return gather_context(catalog.get("card"), catalog, design_system)
+
+
+def design_system(sandbox, name, colour):
+    sandbox.plugin(f"design-system-{name}", skill=None, files={"DESIGN.md": colour}, top={"title": name})
+
+
+def test_the_prompt_gets_skills_design_system_craft_and_atoms(sandbox):
+    design_system(sandbox, "sea", "#0a3d62")
+    sandbox.plugin("helper", skill="Help.")
+    sandbox.plugin("todo-write", kind="atom", skill="List the steps.")
+    sandbox.plugin("critique-theater", kind="atom", skill="A wire protocol.")
+    sandbox.plugin("file-write", skill="Only a namesake.")
+    (sandbox.plugins / "craft").mkdir()
+    for name in ("type", "grids"):
+        (sandbox.plugins / f"craft/{name}.md").write_text("From above.")
+    sandbox.plugin(
+        skill="Own.",
+        files={"more/SKILL.md": "---\nname: more\n---\nMore.", "craft/type.md": "Own type."},
+        stages=[{"id": "generate", "atoms": ["file-write"]}],
+        context={
+            "skills": [{"path": "more"}, {"ref": "helper"}, {"ref": "absent"}],
+            "designSystem": {"ref": "sea"},
+            "craft": ["type", "grids", "absent"],
+        },
+    )
+    assert [(each.kind, each.name, each.text) for each in gather(sandbox).documents] == [
+        ("skill", "card", "Own."),
+        ("skill", "more", "More."),
+        ("skill", "helper", "Help."),
+        ("design-system", "sea", "#0a3d62"),
+        ("craft", "type", "Own type."),
+        ("craft", "grids", "From above."),
+        ("atom", "todo-write", "List the steps."),
+    ]
+
+
+def test_the_users_pick_replaces_the_plugins_design_system(sandbox):
+    design_system(sandbox, "sea", "#0a3d62")
+    design_system(sandbox, "sand", "#e0c9a6")
+    sandbox.plugin(context={"designSystem": {"ref": "sea"}})
+    picks = (None, "sand", "design-system-sand")
+    assert [gather(sandbox, pick).design_colours for pick in picks] == [
+        ("#0a3d62",),
+        ("#e0c9a6",),
+        ("#e0c9a6",),
+    ]
+    with pytest.raises(OdError, match="did you mean `sand`"):
+        gather(sandbox, "snad")
+
+
+def test_the_workspace_gets_assets_the_example_and_side_files_and_nothing_else(sandbox):
+    wanted = ["art/deep/a.svg", "example.html", "notes.md", "references/tone.md"]
+    unwanted = [".env", "art/.DS_Store", "art/a.svg~", "evals/evals.json", "private.txt"]
+    folder = sandbox.plugin(
+        skill="Read [the notes](notes.md), `.env` and `x/../../secret.md`.",
+        files=dict.fromkeys(wanted + unwanted, "x"),
+        context={"assets": ["./art"]},
+        preview={"entry": "example.html"},
+    )
+    (sandbox.plugins / "secret.md").touch()
+    for link, target in (
+        ("art/out.md", "../../secret.md"),
+        ("art/loop", "."),
+        ("art/top", ".."),
+        ("scripts", ".."),
+    ):
+        (folder / link).symlink_to(target)
+    assert gather(sandbox).files == {path: folder / path for path in wanted}
