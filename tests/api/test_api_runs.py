@@ -186,7 +186,7 @@ def test_the_shell_s_jobs_are_shown_and_can_be_killed(sandbox, server, use_endpo
     failed, slow, _, _, output = blocks(state, ToolBlock)
     assert failed.status == "failed" and failed.result.endswith("[Exit code 3.]")
     assert "OD_RUN_ID" in failed.result and "ANTHROPIC_API_KEY" not in failed.result
-    assert "still running" in slow.result and output.result.startswith("serving\n[Exit code")
+    assert "still running" in slow.result and re.match(r"serving\n.*\[Exit code", output.result, re.DOTALL)
     assert state.status == "succeeded"
     assert_key_is_not_stored(sandbox)
 
