@@ -59,7 +59,5 @@ def is_executable(file: Path) -> bool:
 
 
 def require_no_errors(plugin: Plugin) -> None:
-    for finding in plugin.findings:
-        if finding.severity == "error":
-            place = f"{finding.file}:{finding.line}: " if finding.file else ""
-            raise OdError("invalid-plugin", f"{plugin.id} is broken: {place}{finding.message}")
+    if plugin.errors:
+        raise OdError("invalid-plugin", f"{plugin.id} is broken: {plugin.errors[0].describe()}")

@@ -131,8 +131,7 @@ class Installer:
 
     def _forget_grants(self, plugin_id: str) -> None:
         """What was granted to one plugin must not pass to another that takes its id."""
-        plugin = load_plugin(self._home.installed_plugins / plugin_id, "installed")
-        Trust(self._home).revoke(plugin, plugin.capabilities)
+        Trust(self._home).forget(load_plugin(self._home.installed_plugins / plugin_id, "installed"))
 
     def _refuse_users_own(self, plugin_id: str) -> None:
         folder = self._home.installed_plugins / plugin_id

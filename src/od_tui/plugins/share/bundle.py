@@ -10,17 +10,13 @@ from pathlib import Path
 
 from od_tui.core.errors import OdError
 from od_tui.core.files import decode_text
+from od_tui.plugins.discover import MARKERS
 from od_tui.plugins.install.contents import CLUTTER, is_executable, list_files, require_no_errors
 from od_tui.plugins.load import load_plugin
 from od_tui.plugins.model import Plugin
+from od_tui.plugins.share.secret_names import is_secret_name
 
-_SECRET_NAMES = (
-    *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".git-credentials"),
-    *(".ssh", ".aws", ".gnupg", "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*"),
-    *("*.pem", "*.key", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore", "credentials.json", "secrets.*"),
-)
 _BACKUP_NAMES = ("*~", ".*.sw?", ".#*", "#*#")
-_DEFINITIONS = ("open-design.json", "SKILL.md", ".claude-plugin/plugin.json")
 # Narrower than what is redacted from logs: a false match here keeps a file from its readers.
 _KEY = re.compile(
     r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s|\\n)+[\w+/:-]{8}"
@@ -89,7 +85,7 @@ def bundle_plugin(folder: Path) -> Bundle:
 
 
 def _reason_by_name(name: str, plugin: Plugin) -> str:
-    if any(fnmatch.fnmatchcase(name, pattern) for pattern in _SECRET_NAMES):
+    if is_secret_name(name):
         return "may hold secrets"
     if name in CLUTTER or any(fnmatch.fnmatchcase(name, pattern) for pattern in _BACKUP_NAMES):
         return "not part of the plugin"
@@ -103,5 +99,5 @@ def _is_link_to_left_out(original: Path, folder: Path, plugin: Plugin) -> bool:
 
 
 def _is_needed(relative: str, plugin: Plugin) -> bool:
-    needed = (*_DEFINITIONS, *plugin.assets, plugin.example)
+    needed = (*MARKERS, *plugin.assets, plugin.example)
     return any(Path(relative).is_relative_to(path) for path in needed if path)

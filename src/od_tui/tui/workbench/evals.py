@@ -40,7 +40,7 @@ class EvalsPane(SplitPane[Case]):
 
     @dataclass
     class Progressed(Message):
-        stop: Stop
+        stopped: Stop
         case_id: str
         doing: str
 
@@ -49,13 +49,16 @@ class EvalsPane(SplitPane[Case]):
         self.fault: OdError | None = None  # of the evals file
         self._plugin: Plugin | None = None
         self._results: dict[str, tuple[Case, CaseResult]] = {}
-        self._tested_digest = ""
+        self._is_stale = False
         self._is_testing = False
         self._doing: dict[str, str] = {}
 
     def show(self, plugin: Plugin) -> None:
         self._plugin = plugin
         self.reload()
+
+    def mark_stale(self) -> None:
+        self._is_stale = True
 
     def reload(self, *, then_run: bool = False) -> None:
         def take(cases: list[Case], fault: OdError | None = None) -> None:
@@ -106,11 +109,11 @@ class EvalsPane(SplitPane[Case]):
             self.app.show_error(error)
             self._end()
 
-        self._results, self._tested_digest, self._is_testing = {}, plugin.summary.digest, True
+        self._results, self._is_stale, self._is_testing = {}, False, True
         self.stream(evaluate, take, failed=failed, ended=self._end, group="evals")
 
     def on_evals_pane_progressed(self, event: Progressed) -> None:
-        if not event.stop.is_set():
+        if not event.stopped.is_set():
             self._doing = {event.case_id: event.doing}
             self._redraw()
 
@@ -126,9 +129,10 @@ class EvalsPane(SplitPane[Case]):
         self._redraw()
 
     def _redraw(self) -> None:
-        is_stale = self._results and self._plugin and self._plugin.summary.digest != self._tested_digest
         self.rows.border_title = Content("Cases")
-        self.rows.border_subtitle = Content("edited since" if is_stale else "")
+        self.rows.border_subtitle = Content(
+            "ran before the last save" if self._is_stale and self._results else ""
+        )
         self.rows.refresh()
         self.describe_current()
         self.refresh_bindings()

@@ -191,6 +191,7 @@ class InstallScreen(BaseScreen):
 
     def action_remove(self) -> None:
         item = self._rows.rows[self._rows.index]
+        remove: Callable[[str], None]
         if self._shelf == "marketplaces":
             verb, note, remove = (
                 "Remove",

@@ -134,7 +134,8 @@ def _parts(prompts: Sequence[Prompt]) -> Iterator[Part]:
 
 def _paragraphs(sections: Sequence[PromptSection]) -> Iterator[Paragraph]:
     for section in sections:
-        source = short_path(section.source) if section.source.startswith("/") else section.source
+        is_file = section.source.startswith("/")
+        source = short_path(section.source) if is_file else section.source
         yield _rule(paint.line(f"from {source} {glyphs.SEPARATOR} {_size(section.text)}", "$secondary"))
         for line in section.text.split("\n"):
             yield paint.text(line, "bold" if line.startswith("#") else "")

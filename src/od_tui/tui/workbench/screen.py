@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from textual.widgets import ContentSwitcher, Static
 
 from od_tui.core.errors import OdError
 from od_tui.core.files import inside
+from od_tui.core.values import check_values
 from od_tui.plugins.discover import MARKERS
 from od_tui.plugins.model import CatalogChange, Plugin
 from od_tui.sessions.records import Prompt, Run
@@ -42,6 +44,7 @@ class WorkbenchScreen(BaseScreen):
         self.session_id: str | None = None  # of the latest run, whose end this screen shows itself
         self._plugin_id = plugin_id
         self._plugin: Plugin | None = None
+        self._was_saved = False  # since it was last loaded
         self._reruns_on_save = False
         self._refusal = ""  # why the last rerun did not start
         self._rerunner = Rerunner(self, self._rerun_started, self._rerun_refused)
@@ -70,6 +73,7 @@ class WorkbenchScreen(BaseScreen):
         if self._plugin:  # an edit may give the folder another id
             path = self._plugin.summary.path
             self._plugin_id = next((p.id for p in change.plugins if p.path == path), self._plugin_id)
+        self._was_saved |= self._plugin_id in change.changed
         self._load()
 
     def _load(self) -> None:
@@ -92,10 +96,11 @@ class WorkbenchScreen(BaseScreen):
         self._runs.show(plugin)
         self._evals.show(plugin)
         self._load_prompts()
-        was_saved = before is not None and before.summary.digest != plugin.summary.digest
+        was_saved, self._was_saved = self._was_saved, False
         if was_saved:
+            self._evals.mark_stale()
             self._refusal = ""
-        if was_saved and self._reruns_on_save and not _is_broken(plugin):
+        if was_saved and self._reruns_on_save and not plugin.errors:
             self._rerunner.after_save(plugin)
         self._redraw()
         self.refresh_bindings()
@@ -105,7 +110,10 @@ class WorkbenchScreen(BaseScreen):
 
         def read() -> list[Prompt]:
             assert plugin
-            return self.backend.plugins.prompts(last_request_for(self.backend, plugin))
+            request = last_request_for(self.backend, plugin)
+            _, outdated = check_values(plugin.inputs, request.inputs)
+            inputs = {name: value for name, value in request.inputs.items() if name not in outdated}
+            return self.backend.plugins.prompts(replace(request, inputs=inputs))
 
         def refused(error: OdError) -> None:
             if not (plugin and plugin.is_last_good and self._prompt.rows.rows):
@@ -194,7 +202,7 @@ class WorkbenchScreen(BaseScreen):
             self._evals.reload(then_run=True)
 
     def _runnable(self) -> Plugin | None:
-        if self._plugin and _is_broken(self._plugin):
+        if self._plugin and self._plugin.errors:
             self._refusal = "Not run: mend the errors first."
             self._redraw()
             return None
@@ -240,7 +248,3 @@ class WorkbenchScreen(BaseScreen):
         self._views.current = view
         self.set_focus(self.query_one(f"#{view} RowList"))
         self._redraw()
-
-
-def _is_broken(plugin: Plugin) -> bool:
-    return any(finding.severity == "error" for finding in plugin.findings)
