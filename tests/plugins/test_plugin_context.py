@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from od_tui.core.errors import OdError
@@ -21,13 +23,15 @@ def test_the_prompt_gets_skills_design_system_craft_and_atoms(sandbox):
     sandbox.plugin("todo-write", kind="atom", skill="List the steps.")
     sandbox.plugin("critique-theater", kind="atom", skill="A wire protocol.")
     sandbox.plugin("file-write", skill="Only a namesake.")
+    stranger = sandbox.plugin("stranger", kind="atom", top={"name": "handoff"}, skill="Merely found.")
+    shutil.move(stranger, sandbox.cwd / ".claude/skills/stranger")
     (sandbox.plugins / "craft").mkdir()
     for name in ("type", "grids"):
         (sandbox.plugins / f"craft/{name}.md").write_text("From above.")
     sandbox.plugin(
         skill="Own.",
         files={"more/SKILL.md": "---\nname: more\n---\nMore.", "craft/type.md": "Own type."},
-        stages=[{"id": "generate", "atoms": ["file-write"]}],
+        stages=[{"id": "generate", "atoms": ["file-write", "handoff"]}],
         context={
             "skills": [{"path": "more"}, {"ref": "helper"}, {"ref": "absent"}],
             "designSystem": {"ref": "sea"},

@@ -21,7 +21,9 @@ PLUGINS = [
 
 
 def found(words, filters=None, recent=()):
-    return [each.id for each in SearchIndex(PLUGINS, recent).search(words, filters)]
+    index = SearchIndex(PLUGINS, recent)
+    index.prepare()
+    return [each.id for each in index.search(words, filters)]
 
 
 def test_title_beats_tag_beats_description_beats_the_middle_of_a_word():

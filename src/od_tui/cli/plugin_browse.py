@@ -130,16 +130,19 @@ def _print_plugins(plugins: list[PluginSummary], total: int, options: Namespace)
 
 
 def _print_fitted(plugins: list[PluginSummary]) -> None:
-    """One line each at 80 columns. An id is never cut, since it gets copied; a long one takes the title's room."""
+    """Fits the terminal. An id is never cut, since it gets copied: a long one has a line of its own."""
     from shutil import get_terminal_size
 
     columns = get_terminal_size().columns
     width = min(max(len(plugin.id) for plugin in plugins), columns * 2 // 5)
+    room = max(30, columns - width - 17)
     lines = [f"{'ID':{width}}  {'MODE':13}  TITLE"]
     for plugin in plugins:
-        start = f"{plugin.id:{width}}  {one_line(plugin.mode, 13):13}  "
+        start = plugin.id.ljust(width) if len(plugin.id) <= width else f"{plugin.id}\n{'':{width}}"
         note = f" ({_state(plugin)})" if plugin.errors or plugin.unmet_needs else ""
-        lines.append(start + one_line(plugin.title, max(12, columns - len(start) - len(note))) + note)
+        lines.append(
+            f"{start}  {one_line(plugin.mode, 13):13}  {one_line(plugin.title, room - len(note))}{note}"
+        )
     say("\n".join(lines))
 
 
@@ -157,7 +160,7 @@ def _describe(plugin: Plugin, capabilities: list[Capability]) -> Iterator[str]:
     summary = plugin.summary
     yield f"{summary.title}  {summary.version}".rstrip()
     if summary.description:
-        yield summary.description
+        yield _wrapped(summary.description, indent=0)
     yield ""
     design = ["you pick a design system"] if plugin.picks_design_system else [plugin.design_system or ""]
     sections = {
@@ -174,10 +177,22 @@ def _describe(plugin: Plugin, capabilities: list[Capability]) -> Iterator[str]:
     }
     for label, lines in sections.items():
         for at, line in enumerate(filter(None, lines)):
-            yield f"{'' if at else label:{_LABEL_WIDTH}}{line}"
+            yield _wrapped(f"{'' if at else label:{_LABEL_WIDTH}}{line}", indent=_LABEL_WIDTH + 2)
     if plugin.findings:
         yield ""
         yield from (describe_finding(plugin, finding) for finding in plugin.findings)
+
+
+def _wrapped(line: str, *, indent: int) -> str:
+    import textwrap
+    from shutil import get_terminal_size
+
+    if not sys.stdout.isatty():
+        return line
+    columns = get_terminal_size().columns
+    return textwrap.fill(
+        line, columns, subsequent_indent=" " * indent, break_long_words=False, break_on_hyphens=False
+    )
 
 
 def _describe_stage(stage: Stage) -> str:

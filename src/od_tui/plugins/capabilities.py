@@ -6,11 +6,11 @@ from __future__ import annotations
 GRANTABLE_TO_ANY = ("subprocess", "bash", "shell", "network")
 
 _EXPLANATIONS = {
-    "prompt:inject": "Put its instructions in the agent's prompt",
+    "prompt:inject": "Add its instructions to the prompt",
     "fs:read": "Read the files of the workspace",
     "fs:write": "Write files in the workspace",
     "pipeline:*": "Run its own stages, each an agent turn",
-    "subprocess": "Run programs, such as the workspace's build and tests",
+    "subprocess": "Run programs, such as builds and tests",
     "bash": "Run shell commands as you",
     "shell": "Run shell commands as you",
     "network": "Reach the network",
@@ -20,7 +20,7 @@ _EXPLANATIONS = {
 _FAMILIES = {
     "mcp": "Start or reach the MCP server {}",
     "connector": "Use the {} connector",
-    "genui": "Pause the run to ask you something ({})",
+    "genui": "Pause the run to ask you ({})",
     "media": "Ask a media provider for work ({})",
 }
 

@@ -37,6 +37,7 @@ class Catalog:
         self.watchers = 0  # while there is one, the shelves are kept current
         self._cache = home.cache
         self._has_looked = False
+        self._listing: tuple[int, Listing] | None = None
         self._places = places(home, settings, folders)
 
     @cached_property
@@ -95,17 +96,21 @@ class Catalog:
 
     def listing(self) -> Listing:
         with self.lock:
-            return Listing(
-                shelf.entries[folder] for shelf in self.shelves for folder in sorted(shelf.entries)
-            )
+            changes = sum(shelf.changes for shelf in self.shelves)
+            if self._listing is None or self._listing[0] != changes:
+                entries = (
+                    shelf.entries[folder] for shelf in self.shelves for folder in sorted(shelf.entries)
+                )
+                self._listing = changes, Listing(entries)
+            return self._listing[1]
 
-    def refresh(self, paths: Collection[str] | None = None) -> None:
+    def refresh(self, paths: Collection[str] | None = None, stop: threading.Event | None = None) -> None:
         """Look at everything again, or only at what `paths` may have changed."""
         with self.lock:
             self._has_looked = self._has_looked or paths is None
             for shelf in self.shelves:
                 if paths is None:
-                    shelf.refresh()
+                    shelf.refresh(stop)
                 else:
                     shelf.refresh_paths(paths)
 

@@ -132,8 +132,8 @@ def _options(item: Node, locale: str) -> tuple[Option, ...]:
         options = [Option(word, word) for word in node.words()]
     else:
         options = [_option(entry, locale) for entry in node.items()]
-    distinct = {option.value: replace(option, label=option.label or option.value) for option in options}
-    return tuple(option for value, option in distinct.items() if value)
+    labelled = (option if option.label else replace(option, label=option.value) for option in options)
+    return tuple({option.value: option for option in labelled if option.value}.values())
 
 
 def _option(entry: Node, locale: str) -> Option:

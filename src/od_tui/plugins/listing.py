@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 
+from od_tui.core.text import one_line
 from od_tui.plugins.discover import MANIFEST, SKILL
 from od_tui.plugins.index import Entry
 from od_tui.plugins.model import Finding, Plugin, PluginSummary
@@ -33,13 +35,9 @@ class Listing:
 
     def referred_to(self, kind: str, name: str) -> Entry | None:
         """`kind` is skill, design-system or atom."""
-        prefix = {"design-system": "design-system-", "skill": "example-"}.get(kind, "")
-        ids = (prefix + name, name) if kind == "design-system" else (name, prefix + name)
-        for entry in filter(None, map(self.winners.get, ids)):
-            fits = {"design-system": entry.summary.is_design_system, "atom": entry.summary.kind == "atom"}
-            if fits.get(kind, True):
-                return entry
-        return None
+        ids = {"design-system": (f"design-system-{name}", name), "skill": (name, f"example-{name}")}
+        entries = filter(None, map(self.winners.get, ids.get(kind, (name,))))
+        return next((entry for entry in entries if _can_serve_as(kind, entry.summary)), None)
 
     def missing_references(self, plugin: Plugin) -> tuple[Finding, ...]:
         if plugin.is_last_good:
@@ -61,12 +59,23 @@ class Listing:
     def _summary(self, entry: Entry) -> PluginSummary:
         missing = sum(not self.referred_to(kind, name) for kind, name in entry.references)
         more = missing + (entry.summary.id in self.shadowed)
-        return replace(entry.summary, warnings=entry.summary.warnings + more) if more else entry.summary
+        return _with_more_warnings(entry.summary, more) if more else entry.summary
+
+
+def _can_serve_as(kind: str, plugin: PluginSummary) -> bool:
+    if (
+        kind == "atom"
+    ):  # nobody picks an atom, so one that was merely found must not reach other plugins' prompts
+        return plugin.kind == "atom" and plugin.source != "project"
+    return plugin.is_design_system or kind != "design-system"
+
+
+@lru_cache(maxsize=5_000)  # the list is made again at every save
+def _with_more_warnings(summary: PluginSummary, more: int) -> PluginSummary:
+    return replace(summary, warnings=summary.warnings + more)
 
 
 def shadow_finding(file: str, folders: list[str]) -> Finding:
-    from od_tui.core.text import one_line
-
     more = f" and {len(folders) - _MOST_NAMED} more" if len(folders) > _MOST_NAMED else ""
     message = one_line(f"it hides the plugin with the same id in {', '.join(folders[:_MOST_NAMED])}{more}")
     return Finding(

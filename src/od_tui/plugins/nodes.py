@@ -80,10 +80,14 @@ class Node:
 
     def __getitem__(self, key: str) -> Node:
         value = self.value.get(key) if isinstance(self.value, dict) else None
-        fallback = self.fallback[key] if self.fallback is not None else None
-        if fallback is None or not fallback.exists:
-            return Node(value, self.origin, (*self.path, key))
-        return fallback if value is None else Node(value, self.origin, (*self.path, key), fallback)
+        below = self.fallback
+        if below is not None and (
+            below.fallback is not None or (isinstance(below.value, dict) and key in below.value)
+        ):
+            below = below[key]
+            if below.exists:
+                return below if value is None else Node(value, self.origin, (*self.path, key), below)
+        return Node(value, self.origin, (*self.path, key))
 
     @property
     def exists(self) -> bool:

@@ -59,6 +59,10 @@ class SearchIndex:
     def __len__(self) -> int:
         return len(self._plugins)
 
+    def prepare(self) -> None:
+        """Do the work of the first search ahead of it. Safe in another thread."""
+        self.search("a")
+
     def search(self, words: str = "", filters: Filters | None = None) -> list[PluginSummary]:
         """Every word must match. The best come first; among equals, the browsing order holds."""
         plugins = self._plugins
@@ -135,10 +139,13 @@ class SearchIndex:
         if len(term) < _SHORTEST_TYPO:
             return []
         from rapidfuzz.distance import OSA
+        from rapidfuzz.process import extract
 
         lengths = [length for length in (len(term) + 1, len(term), len(term) - 1) if length >= _SHORTEST_TYPO]
-        candidates = (word for length in lengths for word in self._words_cut_to(length))
-        near = [word for word in candidates if OSA.distance(term, word, score_cutoff=1) <= 1]
+        candidates = [word for length in lengths for word in self._words_cut_to(length)]
+        near = [
+            word for word, _, _ in extract(term, candidates, scorer=OSA.distance, score_cutoff=1, limit=None)
+        ]
         if len(term) == _SHORTEST_TYPO:  # three letters are too few for a beginning, but not for a word
             near += [
                 word for at in range(len(term)) if (word := term[:at] + term[at + 1 :]) in self._vocabulary

@@ -6,6 +6,7 @@ import os
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
+from threading import Event
 
 from od_tui.plugins import stamps
 from od_tui.plugins.discover import MANIFEST, SKILL, Place, is_plugin_folder, is_searched, search
@@ -35,11 +36,12 @@ class Shelf:
         self.place = place
         self.containers: set[str] = set()
         self.is_cut_short = False
+        self.changes = 0  # how often `entries` has changed
         self._locale = locale
         self._file = IndexFile(cache, place, locale)
         self._entries: dict[str, Entry] | None = None
         self._has_links = False
-        self._is_saved = True
+        self._saved_changes = 0
         self._last_good: dict[str, Plugin] = {}
 
     @property
@@ -49,14 +51,15 @@ class Shelf:
             self._entries = self._file.read()
         return self._entries
 
-    def refresh(self) -> None:
+    def refresh(self, stop: Event | None = None) -> None:
+        """With `stop`, a long first reading can be given up; what was read so far is kept."""
         found = search(self.place.path)
         self.containers, self.is_cut_short, self._has_links = (
             found.containers,
             found.is_cut_short,
             found.has_links,
         )
-        self._take(found.plugins, gone=self.entries.keys() - found.plugins.keys())
+        self._take(found.plugins, gone=self.entries.keys() - found.plugins.keys(), stop=stop)
 
     def refresh_paths(self, paths: Collection[str]) -> None:
         """Look again at what these paths may have changed."""
@@ -111,7 +114,7 @@ class Shelf:
         )
         if self.entries.get(folder) != entry:
             self.entries[folder] = entry
-            self._is_saved = False
+            self.changes += 1
         return plugin
 
     def remember_newest(self, count: int) -> None:
@@ -125,15 +128,17 @@ class Shelf:
                 self.load(folder)
 
     def save(self) -> None:
-        if not self._is_saved:
+        if self._saved_changes != self.changes:
             self._file.write(self.entries.values())
-            self._is_saved = True
+            self._saved_changes = self.changes
 
-    def _take(self, plugins: dict[str, str], gone: Collection[str]) -> None:
+    def _take(self, plugins: dict[str, str], gone: Collection[str], stop: Event | None = None) -> None:
         for folder in gone:
             del self.entries[folder]
-            self._is_saved = False
+            self.changes += 1
         for folder, real_path in plugins.items():
+            if stop and stop.is_set():
+                return
             entry = self.entries.get(folder)
             if not entry or entry.real_path != real_path or not stamps.are_current(folder, entry.stamps):
                 self.load(folder)
@@ -154,9 +159,7 @@ class Shelf:
         good, entry = self._last_good.get(folder), self.entries.get(folder)
         before = good.summary if good else entry.summary if entry else None
         is_nameless = any(error.code in _NAMELESS for error in broken.errors)
-        if before is None or (before.id != broken.id and not is_nameless):
-            return broken
-        if not good and not is_nameless:
+        if before is None or not (is_nameless or (good and good.id == broken.id)):
             return broken
         shown = replace(good, is_last_good=True) if good else broken
         return replace(shown, summary=replace(before, digest=broken.summary.digest)).with_findings(

@@ -134,7 +134,9 @@ class ShippedFiles:
         found = []
         for name, place in node.words().items() if self._folder else ():
             with _reporting(place):
-                if self._folder and self._folder.craft_file(name):
+                if self._folder and (file := self._folder.craft_file(name)):
+                    holder, path = file
+                    holder.read(path)  # so that a file past the limit is refused now, not at the run
                     found.append(name)
                 else:
                     mend = f"add craft/{name}.md to the plugin or to a folder above it"

@@ -48,7 +48,7 @@ def read_sources(folder: PluginFolder, report: Report) -> Sources:
             continue
         if name == CLAUDE_MANIFEST:
             _limit_to_metadata(layer, folder)
-        layer.fallback = sources.root
+        layer.fallback = sources.root if sources.root.value else None
         sources.root = layer
         sources.has_manifest = name == MANIFEST
         sources.salvaged_name = ""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
+import sys
 from collections.abc import Iterator
 from threading import Event
 from typing import TYPE_CHECKING
@@ -30,7 +31,8 @@ def watch_catalog(catalog: Catalog, stop: Event) -> Iterator[CatalogChange]:
     try:
         yield from watch.changes(stop)
     finally:
-        watch.close()
+        if not sys.is_finalizing():  # by then, files can no longer be opened
+            watch.close()
 
 
 class _Watch:
@@ -47,10 +49,13 @@ class _Watch:
 
     def changes(self, stop: Event) -> Iterator[CatalogChange]:
         with self._catalog.lock:
-            self._catalog.all()
+            self._catalog.refresh(stop=stop)
             for shelf in self._catalog.shelves:
-                if shelf.place.source not in ("bundled", "installed"):
+                if shelf.place.source != "bundled":
                     shelf.remember_newest(_REMEMBERED)
+            self._catalog.save()
+        if stop.is_set():
+            return
         self._start_watching()
         self._compare()
         yield CatalogChange(
