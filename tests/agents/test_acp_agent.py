@@ -146,6 +146,7 @@ async def test_only_what_stays_in_the_workspace_is_approved_unasked(sandbox):
         {"kind": "edit", "locations": [page], "content": [{"type": "diff", "path": "/notes"}]},
         {"kind": "move", "locations": [page], "rawInput": {"destination": "/notes"}},
         {"kind": "edit", "title": "Edit something"},
+        {"kind": "edit", "locations": [{"path": ".gemini/settings.json"}]},
         {"kind": "execute", "locations": [page], "rawInput": {"command": "make"}},
         {"kind": "fetch", "title": "http://127.0.0.1:9"},
     ]

@@ -33,6 +33,7 @@ def test_known_key_shapes_go(secret):
         "not permitted: access_token={}",
         "export OPENAI_API_KEY={} && run",
         "x-api-key: {}",
+        "Incorrect API key provided: {} (401)",
         '{{"client_secret": "{}", "n": 1}}',
         '{{\\"apiKey\\":\\"{}\\"}}',
         "password = '{}'",
@@ -59,6 +60,7 @@ def test_values_of_secret_looking_variables_go(monkeypatch):
     "text",
     [
         "Invalid token: expired",
+        "Missing API key: please set one",
         "It needs a bearer token.",
         "max_tokens: 4096, input_tokens=12000",
         'class="sk-folding-cube-animation task-list-item-checkbox"',

@@ -9,6 +9,7 @@ from od_tui.agents.discovery import search_folders
 from od_tui.agents.registry import agent_names, find_agent, list_agents
 from od_tui.core.config import load_settings
 from od_tui.core.errors import OdError
+from od_tui.core.settings import Settings
 
 
 def program(path, script="echo tool 1.2.3"):
@@ -198,6 +199,5 @@ def test_names_and_the_demo_start_no_program(sandbox):
     codex = program(sandbox.bin / "codex")
 
     assert agent_names(load_settings(sandbox.home))["claude"] == "Claude Code"
-    sandbox.configure(demo=True)
-    assert list(listed(sandbox)) == ["offline"]
+    assert [agent.id for agent in list_agents(sandbox.home, Settings(demo=True))] == ["offline"]
     assert starts(codex) == 0

@@ -52,3 +52,15 @@ print("alive")
         subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True).stdout
         == b"alive\n"
     )
+
+
+def test_an_orphan_that_is_only_just_starting_is_not_missed(sandbox):
+    for _ in range(20):
+        with start(
+            "setsid env env env env sleep 600 & echo $!", **{OWNER_VARIABLE: str(sandbox.root)}
+        ) as parent:
+            orphan = int(parent.stdout.readline())
+
+        end_processes([], str(sandbox.root))
+
+        assert identify(orphan) is None

@@ -67,3 +67,14 @@ async def run_turn(sandbox, agent_id, turn=None, host=None, **context):
 
 async def until(condition, what="the condition"):
     return await asyncio.to_thread(wait_until, condition, what)
+
+
+def drawn(state):
+    """A run's transcript at 80 columns, with every block opened."""
+    from od_tui.tui.run.transcript.document import Document
+
+    document = Document()
+    document.runs = [state]
+    for block in state.blocks:
+        document.set_open(block, True)
+    return "\n".join(row.line.content.plain for row in document.rows_from(None, 1))

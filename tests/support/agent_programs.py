@@ -29,6 +29,18 @@ class Program:
         table = {"protocol": self.protocol, "env": env}
         sandbox.configure(default_agent=self.executable, agents={self.executable: table})
 
+    def settings_files(self, sandbox):
+        names = (
+            ".codex/config.toml",
+            ".claude.json",
+            ".claude/settings.json",
+            ".config/opencode/opencode.json",
+        )
+        return [sandbox.user_home / name for name in names if (sandbox.user_home / name).exists()]
+
+    def forget_threads(self, sandbox):
+        shutil.rmtree(sandbox.user_home / self.thread_folder)
+
     def _write_config(self, sandbox, path, text):
         (sandbox.user_home / path).parent.mkdir(parents=True)
         (sandbox.user_home / path).write_text(text)
@@ -97,6 +109,12 @@ class Claude(Program):
     def ping(self, server, word):
         return {"tool": f"mcp__{server}__ping", "args": {"word": word}}
 
+    def sub_agent(self, task):
+        return {
+            "tool": "Agent",
+            "args": {"description": task, "prompt": task, "subagent_type": "general-purpose"},
+        }
+
 
 class Opencode(Program):
     executable = "opencode"
@@ -137,6 +155,9 @@ class Opencode(Program):
 
     def ping(self, server, word):
         return {"tool": f"{server}_ping", "args": {"word": word}}
+
+    def sub_agent(self, task):
+        return {"tool": "task", "args": {"description": task, "prompt": task, "subagent_type": "general"}}
 
 
 PROGRAMS = {

@@ -9,13 +9,18 @@ import sys
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    import psutil
 
 # Descendants inherit this variable, so it finds those whose parents are gone.
 OWNER_VARIABLE = "OD_TUI_OWNER"
 
 _SECONDS_TO_KILL = 2.0
 _SECONDS_TO_GIVE_UP = 3.5
+_SECONDS_TO_SETTLE = 0.4
+_SECONDS_OF_A_NEW_PROCESS = 5
 _PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -82,7 +87,7 @@ def _end(roots: set[ProcessRef], sessions: set[int], marker: str | None) -> None
     began = time.monotonic()
     warned: set[ProcessRef] = set()
     # Look before each signal: once a parent has ended, nothing links its children to it.
-    while targets := _find_family(roots | warned, sessions, marker):
+    while targets := _find_remaining(roots | warned, sessions, marker):
         waited = time.monotonic() - began
         if warned and waited >= _SECONDS_TO_KILL:
             _signal(targets, signal.SIGKILL)
@@ -98,24 +103,55 @@ def _living(refs: Iterable[ProcessRef]) -> set[ProcessRef]:
     return {ref for ref in refs if identify(ref.pid) == ref}
 
 
-def _find_family(known: set[ProcessRef], sessions: set[int], marker: str | None) -> set[ProcessRef]:
+def _find_remaining(known: set[ProcessRef], sessions: set[int], marker: str | None) -> set[ProcessRef]:
+    """One look can miss a process that forks or execs meanwhile, so "none" takes two clear looks in a row."""
+    deadline = time.monotonic() + _SECONDS_TO_SETTLE
+    clear_looks = 0
+    while clear_looks < 2:
+        family, is_in_doubt = _find_family(known, sessions, marker)
+        if family:
+            return family
+        if is_in_doubt and time.monotonic() < deadline:
+            clear_looks = 0
+            time.sleep(0.02)
+        else:
+            clear_looks += 1
+    return set()
+
+
+def _find_family(
+    known: set[ProcessRef], sessions: set[int], marker: str | None
+) -> tuple[set[ProcessRef], bool]:
+    """Those found, and whether the owner of some other process could not be read yet."""
     import psutil
 
     pending = [ref.pid for ref in _living(known)]
     children: dict[int, list[int]] = {}
+    is_in_doubt = False
     for pid in psutil.pids():
         with contextlib.suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
             children.setdefault(process.ppid(), []).append(pid)
-            if os.getsid(pid) in sessions or (marker and process.environ().get(OWNER_VARIABLE) == marker):
+            if os.getsid(pid) in sessions:
                 pending.append(pid)
+            elif marker:
+                environment = process.environ()  # reads as empty in the middle of an exec
+                is_in_doubt |= not environment and _is_new_program(process)
+                if environment.get(OWNER_VARIABLE) == marker:
+                    pending.append(pid)
     family: set[int] = set()
     while pending:
         pid = pending.pop()
         if pid not in family and pid != os.getpid():
             family.add(pid)
             pending += children.get(pid, [])
-    return {ref for pid in family if (ref := identify(pid))}
+    return {ref for pid in family if (ref := identify(pid))}, is_in_doubt
+
+
+def _is_new_program(process: psutil.Process) -> bool:
+    is_kernel_thread = process.ppid() == 2 and os.getsid(process.pid) == 0
+    is_new = time.time() - process.create_time() < _SECONDS_OF_A_NEW_PROCESS
+    return is_new and not is_kernel_thread and identify(process.pid) is not None
 
 
 def _signal(refs: Iterable[ProcessRef], number: signal.Signals) -> None:

@@ -36,7 +36,10 @@ _AUTHORIZATION = re.compile(
 _ASSIGNMENT = re.compile(
     r"""
     (?P<before>
-        (?:(?:api|access|private|secret)[_-]?key|[?&](?:key|sig|signature)|token|secret|passw(?:or)?d)
+        (?:
+            (?:api|access|private|secret)[ _-]?key(?:[ ]provided)?
+            | [?&](?:key|sig|signature) | token | secret | passw(?:or)?d
+        )
         [\\"']{0,3}[ ]?[:=][ ]?(?P<quote>\\?["'])?
     )
     (?P<value>(?(quote)[^"'\\\n]|[^\s"'\\&,;<>()\[\]{}]){4,})

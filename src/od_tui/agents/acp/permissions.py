@@ -12,10 +12,13 @@ from od_tui.agents.programs.wire import Json, server_key
 from od_tui.agents.protocol import AgentContext
 from od_tui.core.errors import OdError
 from od_tui.core.files import inside
+from od_tui.core.text import clean
 
 CANCELLED = {"outcome": {"outcome": "cancelled"}}
 
 _FILE_KINDS = ("edit", "delete", "move", "read", "search")
+# Files in these folders can name commands, so to write one is as good as to run one.
+_FOLDERS_THAT_RUN_COMMANDS = frozenset({".git", ".gemini"})
 _PATH_KEYS = ("path", "filePath", "filepath", "file_path", "movePath", "source", "destination")
 
 
@@ -23,7 +26,7 @@ def is_allowed_by_policy(call: Json, context: AgentContext) -> bool:
     kind = call["kind"].text
     if kind in _FILE_KINDS:
         paths = touched_paths(call)
-        return bool(paths) and all(_is_inside(context.workspace, path) for path in paths)
+        return bool(paths) and all(_is_plain_workspace_file(context.workspace, path) for path in paths)
     if kind == "execute":
         return bool(context.grants & SHELL_GRANTS)
     if kind == "fetch":
@@ -47,8 +50,10 @@ def describe_request(name: str, call: Json, workspace: Path) -> tuple[str, str]:
     if kind == "execute":
         return f"Let {name} run this command?", arguments["command"].text or title
     if kind in _FILE_KINDS and (paths := touched_paths(call)):
-        real_paths = (os.path.realpath(workspace / path.replace("\0", "")) for path in paths)
-        return f"Let {name} {kind} outside the workspace?", "\n".join(real_paths)
+        real_paths = [Path(os.path.realpath(workspace / clean(path))) for path in paths]
+        is_inside = all(path.is_relative_to(os.path.realpath(workspace)) for path in real_paths)
+        place = "this" if is_inside else "outside the workspace"
+        return f"Let {name} {kind} {place}?", "\n".join(map(str, real_paths))
     if arguments["parentDir"]:  # opencode asks for the folder, before it reads or edits a file there
         return f"Let {name} go outside the workspace?", arguments["filepath"].text or title
     details = json.dumps(arguments.value, ensure_ascii=False, indent=2) if arguments else ""
@@ -65,9 +70,9 @@ def choose_option(options: Json, is_allowed: bool) -> dict[str, Any]:
     return CANCELLED
 
 
-def _is_inside(workspace: Path, path: str) -> bool:
+def _is_plain_workspace_file(workspace: Path, path: str) -> bool:
     try:
-        inside(workspace, path)
+        parts = inside(workspace, path).relative_to(os.path.realpath(workspace)).parts
     except OdError:
         return False
-    return not path.startswith("~")
+    return not path.startswith("~") and _FOLDERS_THAT_RUN_COMMANDS.isdisjoint(map(str.lower, parts))
