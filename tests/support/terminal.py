@@ -35,8 +35,8 @@ KEYS = {
     "pagedown": "\x1b[6~",
 } | {f"ctrl+{letter}": chr(ord(letter) - 96) for letter in "abcdefghijklmnopqrstuvwxyz"}
 
-# Keyboard-protocol switches and mode queries, which pyte would print as text.
-_UNKNOWN_TO_PYTE = re.compile(rb"\x1b\[[<>=][0-9;]*u|\x1b\[\?[0-9;]*\$p")
+# Keyboard-protocol switches, mode queries and pointer shapes, which pyte would print as text.
+_UNKNOWN_TO_PYTE = re.compile(rb"\x1b\[[<>=][0-9;]*u|\x1b\[\?[0-9;]*\$p|\x1b\]22;[\w-]*\x07")
 _UNFINISHED = re.compile(rb"\x1b(\[[^@-~]*)?$")
 _MODE = re.compile(rb"\x1b\[\?(\d+)([hl])")
 # Runs in the new session, since only a session's leader can adopt a terminal.
@@ -89,6 +89,11 @@ class Terminal:
     def text(self):
         lines = (self.screen.buffer[y] for y in range(self.screen.lines))
         return "\n".join("".join(line[x].data for x in range(self.screen.columns)) for line in lines)
+
+    @property
+    def bells(self):
+        """A bell character that only ends an escape sequence does not ring."""
+        return re.sub(rb"\x1b\][^\x07\x1b]*\x07", b"", self.raw).count(b"\x07")
 
     @property
     def is_restored(self):

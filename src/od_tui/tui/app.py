@@ -89,6 +89,7 @@ class OdApp(App[None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         self.run_worker(self.typeahead.release_in_turn(), name=background.STREAM)
+        self.app_resume_signal.subscribe(self, lambda _: self.refresh(layout=True))  # after Ctrl+Z
         if self.settings.keys:
             self._use_keymap()
         self.screen.call_after_refresh(self._start_watching)

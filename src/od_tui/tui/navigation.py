@@ -52,7 +52,7 @@ def open_run(app: App[Any], session_id: str, *, replace: bool = False) -> None:
     """With `replace`, going back skips the screen that is showing now."""
     from od_tui.tui.run.screen import RunScreen
 
-    if replace:
+    if replace and len(app.screen_stack) > 1:
         app.switch_screen(RunScreen(session_id))
     else:
         app.push_screen(RunScreen(session_id))

@@ -46,4 +46,5 @@ def when(at: int) -> str:
     then, now = time.localtime(at / 1000), time.localtime(clock.now_ms() / 1000)
     if then[:3] == now[:3]:
         return time.strftime("%H:%M", then)
-    return f"{then.tm_mday} {time.strftime('%b' if then.tm_year == now.tm_year else '%b %Y', then)}"
+    month = time.strftime("%b", then)
+    return f"{then.tm_mday} {month}" if then.tm_year == now.tm_year else f"{month} {then.tm_year}"

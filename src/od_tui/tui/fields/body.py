@@ -12,6 +12,7 @@ from od_tui.core.values import check_values
 from od_tui.tui.fields.editors import make_editor
 from od_tui.tui.fields.keys import FIELDS
 from od_tui.tui.widgets import paint
+from od_tui.tui.widgets.line_input import LineInput
 
 _WIDEST_LABEL = 26
 
@@ -69,7 +70,7 @@ class FormBody(VerticalGroup):
         for position, (name, editor) in enumerate(self.editors.items()):
             editor.label.styles.width = "1fr" if stacked else width
             if name in self._headings:
-                editor.border_title = paint.line(self._headings[name])
+                editor.border_title = paint.line(self._headings[name]).pad(1, 1)
                 editor.set_class(position > 0, "-headed")
 
     def check(self) -> dict[str, Value] | None:
@@ -99,20 +100,29 @@ class FormBody(VerticalGroup):
         typed = {**self._set_aside, **given}
         self.editors = {}
         for field in fields:
-            if field.name in old and field.name not in given and old[field.name].adapts_to(field):
+            if field.name in old and field.name not in given and old[field.name].adapt_to(field):
                 self.editors[field.name] = old[field.name]
             else:
                 self.editors[field.name] = make_editor(field, typed.get(field.name, field.default))
         wanted = list(self.editors.values())
+        self._lay_out()
         if wanted == list(old.values()):
             return
-        self._lay_out()
         async with self.batch():
             await self.remove_children([editor for editor in old.values() if editor not in wanted])
             await self.mount_all([editor for editor in wanted if editor not in old.values()])
             self.sort_children(key=wanted.index)
         if focused and self.editors.get(focused) is not old[focused]:
-            self.focus_field(focused if focused in self.editors else None)
+            self._refocus(focused)
+
+    def _refocus(self, name: str) -> None:
+        """The field was drawn anew under the user's hands, so typing must go on and not replace its text."""
+        control = self.editors[name].controls[0] if name in self.editors else None
+        if isinstance(control, LineInput):
+            self.screen.set_focus(control, from_app_focus=True)
+            control.action_end()
+        else:
+            self.focus_field(name if control else None)
 
     def on_descendant_focus(self, event: DescendantFocus) -> None:
         for editor in self.editors.values():

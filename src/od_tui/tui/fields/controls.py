@@ -18,7 +18,9 @@ from od_tui.tui.dialogs.pick import Choice, PickDialog
 from od_tui.tui.dialogs.prompt import PromptDialog
 from od_tui.tui.fields.keys import OPTIONS, SELECT, SWITCH
 from od_tui.tui.widgets import paint
+from od_tui.tui.widgets.text_view import hanging
 
+_BOX_WIDTH = 4
 _CUSTOM = Option("", "Something else…")
 
 
@@ -134,19 +136,23 @@ class OptionList(Control):
         self._ticked.clear()
         self.refresh()
 
-    def _lines(self, option: Option, width: int) -> list[Content]:
-        label = paint.joined([paint.line(option.label), paint.swatches(option.colours[:8])], "  ")
-        description = paint.text(option.description, paint.MUTED)
-        box = _box(option.value in self._ticked, several=self._several)
-        room = width - box.cell_length - 2
-        text = paint.joined([label, description], "  ")
-        if text.cell_length > room:
-            text = paint.joined([label, description], "\n")
-        first, *rest = paint.wrap(text, room)
-        return [box + first, *(line.pad_left(box.cell_length) for line in rest)]
+    def _blocks(self, width: int) -> list[list[Content]]:
+        """The lines of each option. Descriptions line up beside the labels if all fit, or else go below."""
+        room = width - _BOX_WIDTH - 2
+        labels = [
+            paint.joined([paint.line(o.label), paint.swatches(o.colours[:8])], "  ") for o in self._options
+        ]
+        notes = [paint.text(option.description, paint.MUTED) for option in self._options]
+        column = max((label.cell_length for label in labels), default=0) + 2
+        all_fit = all(column + note.cell_length <= room and "\n" not in note.plain for note in notes if note)
+        blocks = []
+        for option, label, note in zip(self._options, labels, notes, strict=True):
+            text = paint.fit(label, column) + note if all_fit and note else paint.joined([label, note], "\n")
+            blocks.append(hanging(_box(option.value in self._ticked, several=self._several), text)(width - 2))
+        return blocks
 
     def _heights(self, width: int) -> list[int]:
-        return [len(self._lines(option, width)) for option in self._options]
+        return [len(block) for block in self._blocks(width)]
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return sum(self._heights(width))
@@ -154,8 +160,8 @@ class OptionList(Control):
     def render(self) -> Content:
         width = self.size.width
         lines = []
-        for index, option in enumerate(self._options):
-            for line in self._lines(option, width):
+        for index, block in enumerate(self._blocks(width)):
+            for line in block:
                 if self.has_focus and index == self._index:
                     marked = Content.assemble((glyphs.CURSOR, "$primary"), line)
                     lines.append(paint.fit(marked, width).stylize_before("on $selection"))

@@ -33,9 +33,7 @@ class Editor(Widget):
         super().__init__()
         self.field = field
         self.problem = ""
-        self.label = Static(
-            paint.line(field.label) + Content.styled("*" * field.required, "$accent"), classes="label"
-        )
+        self.label = Static(_label(field), classes="label")
         self._note = Static(classes="note")
         self.controls = self.make_controls(value)
         self._seen = self.raw
@@ -54,14 +52,23 @@ class Editor(Widget):
         """An untouched field follows its default when the plugin's author changes that."""
         return self.raw != self._default
 
-    def adapts_to(self, field: Field) -> bool:
-        """Take on `field` where no more than its help differs."""
-        if replace(self.field, help=field.help) != field:
+    def adapt_to(self, field: Field) -> bool:
+        """Take on a changed field, if that needs no new controls. The cursor then stays where it is."""
+        if field == self.field:
+            return True
+        if not self.can_adapt_to(field):
             return False
-        if field.help != self.field.help:
-            self.field = field
-            self.show_problem(self.problem)
+        self.field = field
+        self.label.update(_label(field))
+        self.show_problem(self.problem)
         return True
+
+    def can_adapt_to(self, field: Field) -> bool:
+        before = self.field
+        if field.options or before.options:
+            return replace(before, help=field.help) == field
+        is_same_box = (field.type, field.placeholder) == (before.type, before.placeholder)
+        return is_same_box and field.default == before.default
 
     def hint(self) -> Content:
         """What kind of value is wanted, where the controls do not show that."""
@@ -97,6 +104,10 @@ class Editor(Widget):
 
     def on_input_submitted(self) -> None:
         self.screen.focus_next()
+
+
+def _label(field: Field) -> Content:
+    return paint.line(field.label) + Content.styled("*" * field.required, "$accent")
 
 
 def _as_text(value: Value | None) -> str:

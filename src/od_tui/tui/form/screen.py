@@ -112,7 +112,7 @@ class FormScreen(BaseScreen):
     async def show_plugin(self, plugin: Plugin, values: Mapping[str, Value]) -> None:
         is_first, self._plugin = self._plugin is None, plugin
         self._show_alerts(alerts(plugin))
-        await self._update(values)
+        await self._update(values if is_first else {})
         if is_first:
             self._body.focus_field()
 

@@ -25,7 +25,7 @@ def draw_session(session: Session, width: int, *, is_marked: bool) -> Content:
     right = Content.assemble(
         " ",
         paint.fit(paint.line(session.plugin_id or "", _QUIET), min(24, width // 4)),
-        (f" {time:>6}" if len(time) <= 6 else f" {time}", _QUIET),
+        (f" {time:>8}", _QUIET),
     )
     return paint.spread(
         paint.fit(status_label(session.status), 15) + mark + paint.line(session.title), right, width
