@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from threading import Event as Stop
+from typing import NamedTuple
 
 from od_tui.core import clock
 from od_tui.core.errors import OdError
@@ -11,18 +13,28 @@ from od_tui.sessions.events import Event
 from od_tui.sessions.fold import RunFold
 from od_tui.sessions.records import Run, Session, WorkspaceFile
 from od_tui.sessions.state import RunState
+from od_tui.tui.run.glimpse import glimpse
 from od_tui.tui.screen import BaseScreen
 
 EVENTS_AT_ONCE = 200  # keys are handled between two such slices of a burst
 RETRY_SECONDS = 2
 FILES_SECONDS = 1.5  # between two listings of a workspace
-PAGE = 5000  # events read at a time, so that a long log is never in memory whole
+SECONDS_TO_PAINT = 0.1  # folding would otherwise take half the interpreter from the first frame
+PAGE = 2000  # events read at a time, so that a long log is never in memory whole
+
+
+class _Loaded(NamedTuple):
+    session: Session
+    runs: list[Run]
+    opened: dict[str, RunFold]
+    first_look: list[RunState] | None = None  # stands in until a long log has been folded
 
 
 class SessionFeed:
     def __init__(self, screen: BaseScreen, session_id: str, changed: Callable[[], None]) -> None:
         self.session: Session | None = None
         self.runs: list[RunState] = []
+        self.is_partial = False  # `runs` is only the end of the session so far
         self.problem: OdError | None = None
         self.heard_at = clock.now_ms()  # a daemon's events do not say when they happened
         self._screen = screen
@@ -37,32 +49,45 @@ class SessionFeed:
             self._is_stale = True
             return
         self._is_reading, self._is_stale = True, False
-        self._screen.call(self._load, self._show, failed=self._read_failed)
+        self._screen.stream(self._load, self._show, failed=self._read_failed)
 
-    def _load(self) -> tuple[Session, list[Run], dict[str, RunFold]]:
+    def _load(self, stop: Stop) -> Iterator[_Loaded]:
+        """What has happened so far is folded off the event loop, before the screen can see it."""
         backend = self._screen.backend
         session = backend.sessions.get(self._session_id)
         runs = backend.runs.all(session.id)
-        return session, runs, {run.id: self._open(run) for run in runs if run.id not in self._folds}
+        opened: dict[str, RunFold] = {}
+        is_blank = not self.runs
+        for run in reversed([run for run in runs if run.id not in self._folds]):
+            fold = RunFold(run)
+            while self._fold_page(fold) and not stop.is_set():
+                if is_blank:
+                    later = [each.state for each in reversed(opened.values())]
+                    yield _Loaded(
+                        session, runs, {}, [glimpse(backend.runs, run, fold.state.last_event_id), *later]
+                    )
+                    is_blank = False
+                    stop.wait(SECONDS_TO_PAINT)
+            opened[run.id] = fold
+        yield _Loaded(session, runs, opened)
 
-    def _open(self, run: Run) -> RunFold:
-        """What has happened so far is folded off the event loop, before the screen can see it."""
-        fold = RunFold(run)
-        while True:
-            events = self._screen.backend.runs.events(run.id, fold.state.last_event_id, PAGE)
-            for event in events:
-                fold.apply(event)
-            if len(events) < PAGE or fold.state.ended:
-                return fold
+    def _fold_page(self, fold: RunFold) -> bool:
+        """Whether there may be more."""
+        events = self._screen.backend.runs.events(fold.state.run.id, fold.state.last_event_id, PAGE)
+        for event in events:
+            fold.apply(event)
+        return len(events) == PAGE and not fold.state.ended
 
-    def _show(self, loaded: tuple[Session, list[Run], dict[str, RunFold]]) -> None:
-        self.session, runs, opened = loaded
-        self._folds |= opened
-        for run in runs:
-            self._folds[run.id].state.run = run
-        self.runs = [self._folds[run.id].state for run in runs]
-        self.problem, self._is_reading = None, False
-        for fold in opened.values():
+    def _show(self, loaded: _Loaded) -> None:
+        self.session, self.problem, self.is_partial = loaded.session, None, loaded.first_look is not None
+        self._folds |= loaded.opened
+        if loaded.first_look is not None:
+            self.runs = loaded.first_look
+        else:
+            for run in loaded.runs:
+                self._folds[run.id].state.run = run
+            self.runs, self._is_reading = [self._folds[run.id].state for run in loaded.runs], False
+        for fold in loaded.opened.values():
             self._follow(fold)
         self._changed()
         if self._is_stale:

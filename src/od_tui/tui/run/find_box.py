@@ -47,8 +47,11 @@ class FindBox(LineInput):
 
     def on_input_changed(self, event: Input.Changed) -> None:
         event.stop()
+        self.start_again()
+
+    def start_again(self) -> None:
         self._hits = []
-        self._transcript.highlight(pattern_for(event.value))
+        self._transcript.highlight(pattern_for(self.value))
         self._search(step=0)
 
     def action_earlier(self) -> None:

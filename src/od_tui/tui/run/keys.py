@@ -28,7 +28,7 @@ VIEW = KeyTable(
     Action("previous_hit", "N", "Previous match"),
     Action("details", "i", "List every stage, signal and todo", "details"),
     Action("jobs", "J", "List the commands that were run, with their output", "jobs"),
-    Action("next_stage", "]", "Next stage"),
+    Action("next_stage", "]", "Next stage", "stage"),
     Action("previous_stage", "[", "Previous stage"),
     Action("next_chip", "l", "Next tool call"),
     Action("previous_chip", "h", "Previous tool call"),

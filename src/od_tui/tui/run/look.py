@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from textual.content import Content
 
 from od_tui.tui import glyphs
-from od_tui.tui.widgets.paint import MUTED
+from od_tui.tui.widgets.paint import MUTED, joined
 
 PRIMARY = "$primary"
 BUSY = "$secondary"
@@ -48,3 +49,14 @@ def state_look(state: str) -> StateLook:
 def cut(content: Content, width: int) -> Content:
     """At most `width` cells, and not padded."""
     return content.truncate(max(1, width), ellipsis=True)
+
+
+def pack(phrases: Iterable[Content], width: int) -> list[Content]:
+    """As many phrases on each row as fit whole."""
+    rows: list[Content] = []
+    for phrase in phrases:
+        if rows and (longer := joined([rows[-1], phrase])).cell_length <= width:
+            rows[-1] = longer
+        else:
+            rows.append(phrase)
+    return rows

@@ -17,6 +17,7 @@ class Overview:
     heard_at: int = 0  # when the last event arrived, for a run whose events carry no time
     files: tuple[str, ...] = ()  # made or changed so far
     problem: str = ""
+    is_partial: bool = False  # the earlier events are still being read
     is_live: bool = True  # a replay has a clock of its own
 
     @property

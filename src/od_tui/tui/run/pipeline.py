@@ -9,7 +9,7 @@ from textual.content import Content
 from od_tui.core.text import format_count, format_duration, one_line
 from od_tui.sessions.state import RunState, StageState
 from od_tui.tui import glyphs
-from od_tui.tui.run.look import FAINT, WARN, cut, state_look
+from od_tui.tui.run.look import FAINT, WARN, cut, pack, state_look
 from od_tui.tui.run.signals import attempt_label, stage_readings
 from od_tui.tui.widgets.paint import MUTED, joined
 from od_tui.workflows.run_wording import NOT_TRACKED, STAGE_WORDS
@@ -51,7 +51,7 @@ def describe_stage(stage: StageState, now: int) -> list[Content]:
         Content.styled(f"attempt {attempts.lstrip('#')}" if attempts else "", MUTED),
         Content.styled(_elapsed(stage, now), MUTED),
         Content.styled(f"{format_count(stage.usage.tokens)} tokens" if stage.usage.tokens else "", MUTED),
-        Content.styled("added by od-tui" if stage.stage.added else "", MUTED),
+        Content.styled("added" if stage.stage.added else "", MUTED),
     ]
     lines = [
         Content.assemble(
@@ -100,7 +100,7 @@ def _chain(cells: Sequence[tuple[Content, Content]], focus: int, width: int) -> 
     widths = [max(name.cell_length + _SHORTEST_LINK, figures.cell_length) for name, figures in cells]
     first, last = _window(widths, focus, width + _SHORTEST_LINK - 1)
     before = f"{glyphs.LEFT}{first}".ljust(_MORE_WIDTH - 2) if first else ""
-    after = f"+{len(cells) - last}{glyphs.CRUMB}" if last < len(cells) else ""
+    after = f"{len(cells) - last}{glyphs.CRUMB}" if last < len(cells) else ""
     spare = width - len(before) - len(after) - sum(widths[first:last])
     stretch = min(max(0, spare) // (last - first), _LONGEST_LINK - _SHORTEST_LINK)
     names, figures = [Content.styled(before, MUTED)], [Content(" " * len(before))]
@@ -139,10 +139,4 @@ def _condition(stage: StageState, width: int) -> list[Content]:
     readings = stage_readings(stage)
     if (one_row := Content.assemble(until, "    ", joined(readings))).cell_length <= width:
         return [one_row]
-    rows: list[Content] = []
-    for reading in readings:
-        if rows and (longer := joined([rows[-1], reading])).cell_length <= width:
-            rows[-1] = longer
-        else:
-            rows.append(Content("  ") + reading)
-    return [until, *rows[:_MOST_SIGNAL_ROWS]]
+    return [until, *(row.pad_left(2) for row in pack(readings, width - 2)[:_MOST_SIGNAL_ROWS])]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -12,6 +12,7 @@ from od_tui.core import clock
 from od_tui.core.errors import OdError
 from od_tui.sessions.records import Run
 from od_tui.tui import navigation
+from od_tui.tui.background import STREAM, in_thread
 from od_tui.tui.run import status
 from od_tui.tui.run.asker import Asker
 from od_tui.tui.run.feed import MadeFiles, SessionFeed
@@ -66,6 +67,7 @@ class RunScreen(RunView):
             workdir=session.workdir,
             clock=clock.now_ms(),
             heard_at=feed.heard_at,
+            is_partial=feed.is_partial,
             files=self._files.paths(session, feed.runs, are_shown=are_shown),
             problem="This session was deleted." if session.deleted_at else problem,
         )
@@ -150,20 +152,20 @@ class RunScreen(RunView):
 
     def action_resume(self) -> None:
         if unfinished := self.overview.resumable:
-            self._start(lambda: self.backend.runs.resume(unfinished.run.id))
+            self._start(lambda: in_thread(lambda: self.backend.runs.resume(unfinished.run.id)))
 
     def action_rerun(self) -> None:
-        self._start(lambda: self.backend.runs.rerun(self.session_id))
+        self._rerun()
 
     def action_rerun_pinned(self) -> None:
-        self._start(lambda: self.backend.runs.rerun(self.session_id, pinned=True))
+        self._rerun(pinned=True)
 
     def action_rerun_from_stage(self) -> None:
         from od_tui.tui.dialogs.pick import Choice, PickDialog
 
         def chosen(stage_id: str | None) -> None:
             if stage_id:
-                self._start(lambda: self.backend.runs.rerun(self.session_id, from_stage=stage_id))
+                self._rerun(from_stage=stage_id)
 
         if staged := self.overview.pipeline_at(None):
             reached = [stage for stage in staged.stages if stage.status != "pending"] or staged.stages[:1]
@@ -205,20 +207,27 @@ class RunScreen(RunView):
             PromptDialog(title, note, placeholder="A note, if you like", check=lambda _: None), save
         )
 
-    def _start(self, work: Callable[[], Run]) -> None:
+    def _rerun(self, *, pinned: bool = False, from_stage: str | None = None) -> None:
+        from od_tui.tui.run.rerun import rerun
+
+        if session := self._feed.session:
+            self._start(lambda: rerun(self.app, session, pinned=pinned, from_stage=from_stage))
+
+    def _start(self, work: Callable[[], Awaitable[Run | None]]) -> None:
         """A key that repeats must not start two runs."""
 
-        def started(run: Run) -> None:
-            self._is_starting = False
-            self._show_run(run)
-
-        def failed(error: OdError) -> None:
-            self._is_starting = False
-            self.app.show_error(error)
+        async def start() -> None:
+            try:
+                if run := await work():
+                    self._show_run(run)
+            except OdError as error:
+                self.app.show_error(error)
+            finally:
+                self._is_starting = False
 
         if not self._is_starting:
             self._is_starting = True
-            self.call(work, started, failed=failed)
+            self.run_worker(start(), name=STREAM)  # it may wait on a dialog for as long as the user likes
 
     def _show_run(self, run: Run) -> None:
         if run.session_id == self.session_id:

@@ -33,7 +33,9 @@ def attempt_label(stage: StageState) -> str:
 
 def stage_readings(stage: StageState) -> list[Content]:
     condition = _condition(stage.stage.until)
-    return signal_readings(condition.signals if condition else stage.signals, stage.signals)
+    # Until the first attempt has ended, the one thing known is that none has.
+    signals = stage.signals or ({} if stage.status == "earlier" else {"iterations": Signal(0, "counted")})
+    return signal_readings(condition.signals if condition else signals, signals)
 
 
 def signal_readings(names: Iterable[str], signals: Mapping[str, Signal]) -> list[Content]:

@@ -36,10 +36,19 @@ def run_state(overview: Overview) -> Content:
 def divider(run: RunState | None, width: int) -> Content:
     """The rule under the pipeline. It names the agent, since the header may have no room to."""
     if run is None:
-        return Content.styled(glyphs.RULE * width, FAINT)
+        return ruled(Content(), Content(), width)
     agent = Content.styled(agent_label(run.run), WARN if has_no_model(run.run) else MUTED)
     label = joined([cut(agent, 40), Content.styled(spending(run.usage), MUTED)])
-    return Content.assemble((glyphs.RULE * (width - label.cell_length - 1), FAINT), " ", label)
+    return ruled(Content(), label, width)
+
+
+def ruled(left: Content, right: Content, width: int) -> Content:
+    """A rule with words at either end. Where they do not fit, `left` gives way."""
+    right = Content(" ") + right if right else right
+    left = cut(left, width - right.cell_length - 2) + " " if left else left
+    return Content.assemble(
+        left, (glyphs.RULE * (width - left.cell_length - right.cell_length), FAINT), right
+    )
 
 
 def activity(overview: Overview, hint: Hint) -> Content:
@@ -47,6 +56,8 @@ def activity(overview: Overview, hint: Hint) -> Content:
     run = overview.current
     if overview.problem:
         return Content.styled(f"{state_look('failed').glyph} {one_line(overview.problem)}", BAD)
+    if overview.is_partial:
+        return Content.styled(f"Reading the earlier events{glyphs.ELLIPSIS}", MUTED)
     if run is None:
         return hint("message", "sends the first message") if overview.title else Content("")
     if question := overview.question:
@@ -86,3 +97,5 @@ def _after_the_end(overview: Overview, run: RunState, hint: Hint) -> Iterator[Co
     if run.run.rating:
         yield Content.styled(f"Rated {run.run.rating}", MUTED)
         yield Content.styled(one_line(run.run.rating_note), f"italic {MUTED}")
+    elif run.status == "succeeded":
+        yield joined([hint("rate_up", "rates it up"), hint("rate_down", "down")], "  ")

@@ -24,6 +24,7 @@ from od_tui.tui.run.overview import Overview
 from od_tui.tui.run.pacing import Pacer
 from od_tui.tui.run.rows import Rows
 from od_tui.tui.run.transcript.blocks import can_open
+from od_tui.tui.run.transcript.document import Position
 from od_tui.tui.run.transcript.view import TranscriptView
 from od_tui.tui.screen import BaseScreen
 from od_tui.tui.widgets.paint import MUTED, joined, spread
@@ -86,15 +87,29 @@ class RunView(BaseScreen):
         if self._frame_timer:
             self._frame_timer.stop()
         self._frame_timer = None
-        self.overview = self.read_overview()
+        was_partial, self.overview = self.overview.is_partial, self.read_overview()
+        if was_partial and not self.overview.is_partial:
+            self._take_earlier_events()
         self.updated.publish(self.overview)
-        # Behind a dialog, every change makes Textual send the whole screen again.
-        is_seen = self.is_active or (self.is_current and not self.app.low_bandwidth)
-        sent = self.transcript.show(self.overview.runs, self.overview.workdir) if is_seen else []
-        sent += self._draw_surround() if is_seen else []
+        sent = self.transcript.show(self.overview.runs, self.overview.workdir) if self.is_current else []
+        sent += self._draw_surround() if self.is_current else []
         self._pacer.drew(sent, self.app.console if self.app.low_bandwidth else None)
-        if self.overview.is_live and self.overview.is_ticking and is_seen and self._clock_timer is None:
+        if (
+            self.overview.is_live
+            and self.overview.is_ticking
+            and self.is_current
+            and self._clock_timer is None
+        ):
             self._clock_timer = self.set_timer(1, self._tick)
+
+    def _take_earlier_events(self) -> None:
+        """Every position now means another line, so a jump to the start or a search is made again."""
+        was_at_start = self.transcript.viewport.cursor == Position(0, 0)
+        self.transcript.document.runs = self.overview.runs
+        self.transcript.action_follow()
+        if was_at_start:
+            self.transcript.action_start()
+        self._find.start_again()
 
     def _tick(self) -> None:
         self._clock_timer = None
@@ -107,8 +122,9 @@ class RunView(BaseScreen):
         strip = (
             pipeline.draw_strip(staged, self._stage_in_focus(staged), overview.now, width) if staged else []
         )
-        sent = self._pipeline.show([*([Content(""), *strip] if strip else []), status.divider(run, width)])
-        sent += self._activity.show([spread(self.activity(), self._cursor_hints(), width)])
+        gap = [Content("")] if 0 < len(strip) <= self.size.height // 6 else []
+        sent = self._pipeline.show([*gap, *strip, status.divider(run, width)])
+        sent += self._activity.show([status.ruled(self.activity(), self._cursor_hints(), width)])
         sent += self._count.show([spread(Content(" "), self._find.count, self._count.size.width)])
         if self.is_wide:
             sent += self._pane.show(details.pane_lines(overview, run, self._pane.size.width) if run else [])

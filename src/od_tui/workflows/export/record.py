@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from fnmatch import fnmatch
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from od_tui.backends.protocol import Backend
 from od_tui.core.errors import OdError
 from od_tui.core.text import format_size
+from od_tui.plugins.share.secret_names import is_secret_name
 from od_tui.sessions.records import Run, Session
 from od_tui.workflows.export.scrub import Scrubber
 from od_tui.workflows.replay.format import (
@@ -123,7 +123,7 @@ class _FileRecorder:
                 break
             if not is_plain_path(name):
                 self._leave_out(path, "its name is not safe to write on another machine")
-            elif _holds_credentials(path):
+            elif is_secret_name(path):
                 self._leave_out(path, "files of that name hold credentials")
             elif len(content) > MAX_FILE_BYTES:
                 self._leave_out(path, f"it is over {format_size(MAX_FILE_BYTES)}")
@@ -137,8 +137,3 @@ class _FileRecorder:
         if path not in self._left_out:
             self._left_out.add(path)
             self._warn(f"Left out {path}: {reason}")
-
-
-def _holds_credentials(path: str) -> bool:
-    name = PurePosixPath(path).name.lower()
-    return any(fnmatch(name, pattern) for pattern in (".env", ".env.*", "*.pem", "*.key", "id_rsa*"))

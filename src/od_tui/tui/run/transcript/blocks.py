@@ -15,13 +15,14 @@ from od_tui.sessions.transcript import JOB_OUTPUT_LIMIT
 from od_tui.tui import glyphs
 from od_tui.tui.run.look import ACCENT, BAD, GOOD, PRIMARY, WARN, state_look
 from od_tui.tui.run.signals import signal_readings
-from od_tui.tui.run.transcript.parts import Chip, Code, Heading, Part, Prose, Words, note
+from od_tui.tui.run.transcript.parts import Chip, Code, Heading, Part, Phrases, Prose, Words, note
 from od_tui.tui.run.transcript.splitter import Piece, chunks
 from od_tui.tui.widgets.paint import MUTED, joined
 from od_tui.workflows import run_wording as wording
 
 FILES_LISTED = 12  # at the end of a run, until that block is opened
 _CHIPS = (kinds.ToolBlock, kinds.JobBlock, kinds.ThinkingBlock)
+_SHORT_COMMAND = 36  # characters that a chip shows whole in any window
 _LABEL_LIMIT = 400  # wider than any window
 
 
@@ -153,15 +154,16 @@ def _job(job: JobState, is_open: bool) -> Iterator[Part]:
     label = Content.assemble(("run ", "bold"), one_line(job.command[:_LABEL_LIMIT]))
     yield _chip(is_open, label, Content.styled(f" {wording.job_state(job)} {look.glyph}", look.style))
     if is_open:
-        yield from (Words(Content(chunk), inset=2) for chunk in chunks(f"$ {job.command}"))
+        whole = f"$ {job.command}" if "\n" in job.command or len(job.command) > _SHORT_COMMAND else ""
+        yield from (Words(Content(chunk), inset=2) for chunk in chunks(whole))
         yield from job_output(job, inset=2)
 
 
 def _verdict(block: kinds.VerdictBlock) -> Iterator[Part]:
     glyph, style = state_look(block.outcome) if block.outcome else (glyphs.REPEAT, WARN)
     yield from _marked(glyph, f"{block.stage_id} {wording.verdict(block.outcome)}", style)
-    if block.signals:
-        yield Words(joined(signal_readings(block.signals, block.signals)), inset=2)
+    if names := sorted(block.signals, key=lambda name: name == "iterations"):
+        yield Phrases(signal_readings(names, block.signals), inset=2)
     for name, signal in block.signals.items():
         yield from (note(chunk, inset=2) for chunk in chunks(signal.detail and f"{name}: {signal.detail}"))
 
@@ -181,7 +183,7 @@ def _question(block: kinds.QuestionBlock) -> Iterator[Part]:
 
 def _error(failure: kinds.Failure, is_open: bool) -> Iterator[Part]:
     yield from _marked(state_look("failed").glyph, failure.message, BAD)
-    yield Words(joined(Content.styled(fact, MUTED) for fact in wording.failure_facts(failure)), inset=2)
+    yield Phrases([Content.styled(one_line(fact), MUTED) for fact in wording.failure_facts(failure)], inset=2)
     yield Words(Content(wording.remedy(failure)), inset=2)
     if failure.details:
         details = _chip(is_open, Content.styled("details", MUTED), Content(""))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from textual.content import Content
 
 from od_tui.tui import glyphs
-from od_tui.tui.run.look import FAINT
+from od_tui.tui.run.look import FAINT, pack
 from od_tui.tui.run.transcript.code import draw_code
 from od_tui.tui.run.transcript.lines import Line, hang, indent, wrap
 from od_tui.tui.run.transcript.markdown import draw_markdown
@@ -75,6 +75,20 @@ class Words(Part):
         if self.margin:
             return indent(wrap(self.content, width - self.margin.cell_length), self.margin)
         return wrap(self.content, width)
+
+
+@dataclass(eq=False)
+class Phrases(Part):
+    """Short facts in a row, each kept on one line."""
+
+    phrases: list[Content]
+
+    @property
+    def source(self) -> str:
+        return " ".join(phrase.plain for phrase in self.phrases)
+
+    def draw(self, width: int) -> list[Line]:
+        return [line for row in pack(self.phrases, width) for line in wrap(row, width)]
 
 
 @dataclass(eq=False)
