@@ -6,8 +6,9 @@ from threading import Event, Thread
 
 import pytest
 
+from od_tui.backends.daemon.api import READ_SECONDS
 from od_tui.sessions.records import RunRequest
-from support.open_design import page
+from support.open_design_http import page
 from support.refusals import refusal
 from support.served import TOKEN, attach, follow_to_end
 from support.waiting import PATIENCE, wait_until
@@ -161,3 +162,22 @@ def test_every_stream_ends_when_asked_even_if_the_socket_is_silent(sandbox, how)
         client.close()
         for link in links:
             link.close()
+
+
+def test_closing_ends_a_call_that_is_waiting_for_its_reply(daemon, client):
+    asked, errors = Event(), []
+
+    def never_ending_reply():
+        asked.set()
+        wait_until(lambda: daemon.is_closed)
+        yield b""
+
+    daemon.overrides["GET /api/agents"] = 200, never_ending_reply()
+    caller = Thread(target=lambda: errors.append(refusal(client.agents)))
+    caller.start()
+    asked.wait(PATIENCE)
+
+    client.close()
+
+    caller.join(READ_SECONDS / 2)
+    assert len(errors) == 1

@@ -120,7 +120,7 @@ def test_a_gap_is_mended_from_the_stored_message(daemon, client, seed):
 
 def test_follow_ups_wait_in_order_and_go_out_after_the_client_has_quit(daemon, connect):
     client = connect()
-    run = client.runs.start(TEA)
+    run = client.runs.start(RunRequest("card", {"topic": "tea"}, model="big"))
     first, dropped, last = (client.runs.send(run.session_id, text) for text in ("Bluer.", "No.", "Bigger."))
     assert [each.status for each in client.runs.all(run.session_id)] == [
         "running",
@@ -137,6 +137,7 @@ def test_follow_ups_wait_in_order_and_go_out_after_the_client_has_quit(daemon, c
         daemon.runs[-1].say(reply)
         daemon.runs[-1].end()
 
+    assert [each.request["model"] for each in daemon.runs] == ["big"] * 3
     assert daemon.runs[2].request["currentPrompt"] == "Bigger."
     assert daemon.runs[2].request["message"] == (
         "## user\nA card on tea.\n\n## assistant\nMade.\n\n"

@@ -5,8 +5,9 @@ import socket
 import httpx
 import pytest
 
-from od_tui.server.app import ENDPOINTS
+from od_tui.server.app import ENDPOINTS, build_app
 from od_tui.server.routing import MAX_BODY
+from od_tui.server.service import Service
 from od_tui.sessions.records import RunRequest
 from support.runs import finish, until_asked
 from support.served import TOKEN, Served
@@ -74,6 +75,15 @@ def test_web_pages_cannot_call_it(served):
         )
         assert form.status_code == 415
     assert served.json("GET /api/projects") == {"projects": []}
+
+
+async def test_beyond_loopback_it_answers_to_addresses_and_to_its_own_names(sandbox):
+    """With no socket: the app is only told that it listens everywhere."""
+    app = build_app(Service(sandbox.backend(), "0.0.0.0", token=TOKEN, allowed_hosts=("OD.example",)))
+    statuses = {"192.0.2.7:7456": 200, "od.example": 200, socket.gethostname(): 200, "evil.example": 403}
+    async with httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://localhost") as http:
+        for host, status in statuses.items():
+            assert (await http.get("/api/health", headers={"Host": host})).status_code == status, host
 
 
 def test_workspace_files_are_served_disarmed_and_no_path_leaves(sandbox, served):

@@ -39,7 +39,7 @@ def read_form(call: Call, body: FormBody, session: Session | None = None) -> Run
             raise OdError("bad-request", "workdir must be an absolute path on the daemon's machine.")
     plugin = reach.listed_plugin(call, body.plugin_id) if body.plugin_id else None
     return RunRequest(
-        plugin=plugin and plugin.id,
+        plugin=plugin.id if plugin else None,
         inputs=reach.confine_files(call, plugin.inputs, body.inputs or {}, session) if plugin else {},
         message=body.message or "",
         agent=body.agent_id or None,
@@ -49,7 +49,7 @@ def read_form(call: Call, body: FormBody, session: Session | None = None) -> Run
         design_system=body.design_system or None,
         max_tokens=body.max_tokens,
         workdir=body.workdir or None,
-        session_id=session and session.id,
+        session_id=session.id if session else None,
         title=body.title or None,
         unattended=body.unattended,
     )

@@ -57,7 +57,9 @@ def error_reply(error: OdError) -> Response:
     status = STATUS_BY_CODE.get(error.code, usual)
     code = OPEN_DESIGN_CODES.get(error.code, error.code)
     headers = {"WWW-Authenticate": 'Bearer realm="od-tui"'} if status == 401 else None
-    return json_reply(OdError(code, error.message, error.data).to_json(), status, headers)
+    # Open Design's `od` looks for the missing inputs at the top.
+    missing = {"fields": error.data.get("missing", [])} if code == "missing-input" else {}
+    return json_reply(OdError(code, error.message, error.data).to_json() | missing, status, headers)
 
 
 def as_od_error(error: Exception) -> OdError:

@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 from urllib.parse import urlsplit
+from weakref import WeakSet
 
 from od_tui import __version__
 from od_tui.backends.daemon.address import is_loopback, normalize_url
@@ -73,6 +74,7 @@ class Api:
         self.known_peer: Peer | None = None
         self.closed = threading.Event()
         self._client: httpx.Client | None = None
+        self._links: WeakSet[socket.socket] = WeakSet()
         self._lock = threading.Lock()
 
     def peer(self) -> Peer:
@@ -139,6 +141,7 @@ class Api:
         import httpx
 
         try:
+            options["extensions"] = {"trace": self._note_link}
             with self._http().stream(method, self.url + path, **options) as response:
                 if not response.is_success and response.status_code != httpx.codes.NOT_MODIFIED:
                     raise self._error(path, response)
@@ -173,18 +176,26 @@ class Api:
                         raise
 
     def close(self) -> None:
+        """Also ends the calls that other threads have under way."""
         self.closed.set()
         with self._lock:
             client, self._client = self._client, None
+            for link in self._links:
+                _hang_up(link)
         if client:
             client.close()
+
+    def _note_link(self, step: str, details: dict[str, Any]) -> None:
+        if step.endswith(("connect_tcp.complete", "start_tls.complete")):
+            with self._lock:
+                self._links.add(details["return_value"].get_extra_info("socket"))
 
     def _http(self) -> httpx.Client:
         import httpx
 
         with self._lock:
             if self.closed.is_set():
-                raise unreachable(self.url, "the connection was closed")
+                raise OdError("closed", f"The connection to {self.url} was closed.")
             if self._client is None:
                 authorization = {"Authorization": f"Bearer {self.token}"} if self.token else {}
                 self._client = httpx.Client(

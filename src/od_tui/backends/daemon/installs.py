@@ -18,6 +18,8 @@ from od_tui.sessions.loose import as_object
 
 PluginRecord = dict[str, Any]
 
+DOWNLOAD_SECONDS = 600  # Open Design sends no keepalive while it downloads
+
 
 class Installs:
     def __init__(self, api: Api) -> None:
@@ -54,7 +56,7 @@ class Installs:
         return self._upload(folder, progress)
 
     def stream(self, path: str, body: dict[str, Any], progress: Progress) -> list[PluginRecord]:
-        for frame in self._api.frames("POST", path, Halt(), json=body):
+        for frame in self._api.frames("POST", path, Halt(), json=body, timeout=DOWNLOAD_SECONDS):
             if frame.event == "progress":
                 progress(text(frame.data.get("phase")), text(frame.data.get("message")))
             elif frame.event == "success":

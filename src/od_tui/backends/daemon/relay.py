@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from queue import Empty, SimpleQueue
 from typing import Generic, TypeVar
 
+from od_tui.core.errors import OdError
+
 T = TypeVar("T")
 
 STOP_CHECK_SECONDS = 0.2
@@ -86,6 +88,9 @@ class Relay(Generic[T]):
                     return
                 if items:
                     yield items
+        except OdError:
+            if not any(stop.is_set() for stop in stops):  # or else stopping is what caused it
+                raise
         finally:
             self.close()
 

@@ -113,8 +113,8 @@ def _run(session_id: str, asked: Row, reply: Row, previous: Run | None) -> Run:
         status="running" if status in ("queued", "not_started") else status,  # it stays queued while it runs
         message=text(asked.get("content")),
         agent_id=text(reply.get("agentId")),
-        plugin_id=previous and previous.plugin_id,
-        snapshot_id=previous and previous.snapshot_id,
+        plugin_id=previous.plugin_id if previous else None,
+        snapshot_id=previous.snapshot_id if previous else None,
         created_at=whole(reply.get("startedAt") or reply.get("createdAt")),
         ended_at=whole(reply.get("endedAt")) or None,
         error=errors[-1] if errors and status == "failed" else None,

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
+from threading import Timer
 from typing import Any
 
 from od_tui.backends.daemon.address import api_path
@@ -92,13 +93,15 @@ class OpenDesignRuns:
             raise OdError("bad-usage", "The message is empty.")
         conversation = self._history.conversation(session_id)
         previous = next((run for run in reversed(self._runs_of(conversation)) if run.agent_id), None)
-        agent = options.get("agentId") or (previous and previous.agent_id)
-        if not previous or agent != previous.agent_id:
-            agent = self._agents.choose(agent)
+        if previous and options.get("agentId") in (None, previous.agent_id):
+            model = options.get("model") or self._model_of(previous)
+            options = options | {"agentId": previous.agent_id, "model": model}
+        else:
+            options = options | {"agentId": self._agents.choose(options.get("agentId"))}
         if previous:
             with suppress(OdError):  # it has not been sent yet, or the daemon has forgotten it
                 said = "\n\n".join([said, *unheard_answers(self._api, self._daemon_id(previous.id))])
-        return self._submit(Turn(conversation, request_id, said, options | {"agentId": agent}))
+        return self._submit(Turn(conversation, request_id, said, options))
 
     def get(self, run_id: str) -> Run:
         queued = self._outbox.get(run_id)
@@ -121,13 +124,17 @@ class OpenDesignRuns:
         if queued and not queued.run_id:
             return _unsent_events(queued)
         run, conversation = self._locate(self._daemon_id(run_id))
-        log, deadline = self._known_log(run.id), time.monotonic() + PATIENCE_SECONDS
-        with closing(LogReader(self._api, self._files, run, conversation, log).read(Halt())) as steps:
-            for has_caught_up in steps:
-                if has_caught_up and run.status in ACTIVE:
-                    break
-                if time.monotonic() > deadline and self._api.connection != "connected":
-                    raise unreachable(self._api.url, "its stream of events keeps breaking")
+        log, halt = self._known_log(run.id), Halt()
+        patience = Timer(PATIENCE_SECONDS, halt.set)
+        patience.daemon = True
+        patience.start()
+        try:
+            with closing(LogReader(self._api, self._files, run, conversation, log).read(halt)) as steps:
+                has_caught_up = any(is_caught_up and run.status in ACTIVE for is_caught_up in steps)
+        finally:
+            patience.cancel()
+        if not (has_caught_up or log.has_ended):
+            raise unreachable(self._api.url, "its stream of events keeps breaking")
         self._keep_log(run.id, log)
         return log.events
 
@@ -178,6 +185,16 @@ class OpenDesignRuns:
             if any(other.message.startswith(heading) for other in later):
                 raise no_question(run_id)
             self.send(run.session_id, message, {}, derived_id(run.id, "answer"))
+
+    def _model_of(self, run: Run) -> str | None:
+        """Another model would cost the agent its thread. Only the `start` event names the one in use."""
+        if queued := self._outbox.get(run.id):
+            return queued.turn.fields.get("model")
+        with suppress(OdError):
+            for frame in self._api.frames("GET", api_path("runs", run.id, "events"), Halt()):
+                if frame.event in ("start", "agent", "stdout"):
+                    return text(frame.data.get("model")) or None
+        return None
 
     def _daemon_id(self, run_id: str) -> str:
         queued = self._outbox.get(run_id)
