@@ -3,7 +3,7 @@ import pytest
 from od_tui.core.errors import OdError
 from od_tui.sessions.records import RunRequest
 from od_tui.workflows.compare import Row, compare_sessions
-from support.authoring import run_to_end
+from support.authoring import finished_run
 
 REVIEW = [{"id": "review", "atoms": ["critique-theater"], "repeat": True, "until": "critique.score>=3"}]
 
@@ -19,18 +19,18 @@ def test_an_edit_shows_in_the_prompt_signals_and_files(sandbox):
     )
     backend = sandbox.backend()
     sandbox.plugin(stages=REVIEW, inputs=[{"name": "dish"}], skill="Be calm.")
-    first = run_to_end(backend, inputs={"dish": "cod"}).session_id
+    first = finished_run(backend, inputs={"dish": "cod"}).session_id
     sandbox.plugin(stages=REVIEW, inputs=[{"name": "dish"}], skill="Be loud.")
-    second = run_to_end(backend, inputs={"dish": "eel"}).session_id
+    second = finished_run(backend, inputs={"dish": "eel"}).session_id
 
     comparison = compare_sessions(backend, first, second)
 
     assert comparison.inputs == (Row("dish", "cod", "eel"),)
-    assert Row("critique.score in review", "3 (agent's own)", "4.5 (agent's own)") in comparison.signals
+    assert Row("critique.score (review)", "3 (agent's own)", "4.5 (agent's own)") in comparison.signals
     assert Row("tokens", "none reported", "none reported") in comparison.overview
     changed = {prompt.name: prompt.diff for prompt in comparison.prompts if prompt.change != "same"}
-    assert set(changed) == {"review: Skill: card", "review: Active plugin"}
-    assert changed["review: Skill: card"].endswith("-Be calm.\n+Be loud.")
+    assert set(changed) == {"Skill: card (review)", "Active plugin (review)"}
+    assert changed["Skill: card (review)"].endswith("-Be calm.\n+Be loud.")
     files = {file.name: (file.change, file.lines_added, file.lines_removed) for file in comparison.files}
     assert files == {
         "page": ("changed", 1, 1),

@@ -11,7 +11,7 @@ from od_tui.workflows.evals.from_run import add_case_from_run
 from od_tui.workflows.evals.judge import read_verdicts
 from od_tui.workflows.evals.results import is_success
 from od_tui.workflows.evals.runner import EvalOptions, Evaluator
-from support.authoring import evals_file, run_to_end, verdicts
+from support.authoring import evals_file, finished_run, verdicts
 from support.waiting import wait_until
 
 REVIEW = [{"id": "review", "atoms": ["critique-theater"], "repeat": True, "until": "critique.score>=3"}]
@@ -168,7 +168,7 @@ def test_a_rated_run_becomes_a_case_that_can_be_run(sandbox):
     sandbox.scripted_agent(PAGE)
     backend = sandbox.backend()
     plugin = backend.plugins.get("card")
-    good = run_to_end(backend, inputs={"dish": "cod", "logo": str(logo)}, message="Be brief.")
+    good = finished_run(backend, inputs={"dish": "cod", "logo": str(logo)}, message="Be brief.")
     with pytest.raises(OdError, match="Rate the run first"):
         add_case_from_run(backend, plugin, good.id)
     backend.runs.rate(good.id, "up")
@@ -190,7 +190,7 @@ def test_the_command_line_adds_a_bad_run_and_fails_on_its_fault(sandbox):
     folder = sandbox.plugin()
     sandbox.scripted_agent(PAGE, PAGE, verdicts(False))
     backend = sandbox.backend()
-    run = backend.runs.rate(run_to_end(backend).id, "down", "No price")
+    run = backend.runs.rate(finished_run(backend).id, "down", "No price")
     assert "has no cases" in sandbox.cli("plugin", "eval", folder).stderr
 
     assert sandbox.cli_json("plugin", "eval", folder, "--add-run", run.id)["caseId"] == "rated-down-1"

@@ -58,6 +58,8 @@ def test_a_download_is_restricted_whatever_record_it_brings(shop):
     shop.install(f"{shop.server.url}/latest")
 
     assert granted(shop, "card") == {"prompt:inject"}
+    shop.install(shop.home.installed_plugins / "card")
+    assert granted(shop, "card") == {"prompt:inject"}
 
 
 def test_a_password_in_a_url_is_never_shown(shop):

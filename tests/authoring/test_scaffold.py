@@ -5,6 +5,7 @@ import pytest
 
 from od_tui.core.errors import OdError
 from od_tui.plugins.load import load_plugin
+from od_tui.plugins.metadata import id_from
 from od_tui.plugins.scaffold import FILES, create_plugin
 from od_tui.workflows.evals.cases import load_cases
 
@@ -17,6 +18,7 @@ from od_tui.workflows.evals.cases import load_cases
         ('Q3: "plan" [/x]', "q3-plan-x", 'Q3: "plan" [/x]'),
         ("2030", "2030", "2030"),
         ("no", "no", "No"),
+        ("海报", id_from("海报"), "海报"),
     ],
 )
 def test_any_name_gives_a_plugin_without_findings(sandbox, name, plugin_id, title):
@@ -44,7 +46,7 @@ def test_an_empty_folder_is_filled_and_any_other_is_left_alone(sandbox):
     assert skill.read_text() == "mine"
 
 
-@pytest.mark.parametrize("name", ["", "..", "海报", "a" * 65])
+@pytest.mark.parametrize("name", ["", "..", "a" * 65])
 def test_a_name_that_gives_no_id_is_refused(sandbox, name):
     with pytest.raises(OdError, match="A plugin's name"):
         create_plugin(sandbox.cwd, name)

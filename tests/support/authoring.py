@@ -2,8 +2,7 @@
 
 import json
 
-from od_tui.sessions.records import ACTIVE, RunRequest
-from support.waiting import wait_until
+from support.runs import finish, start
 
 
 def evals_file(*cases):
@@ -16,7 +15,5 @@ def verdicts(*truths):
     return {"say": f"Here it is:\n```json\n{json.dumps({'verdicts': entries})}\n```"}
 
 
-def run_to_end(backend, plugin="card", **request):
-    run = backend.runs.start(RunRequest(plugin, **request))
-    wait_until(lambda: backend.runs.get(run.id).status not in ACTIVE, "the run to end")
-    return backend.runs.get(run.id)
+def finished_run(backend, plugin="card", **request):
+    return finish(backend, start(backend, plugin, **request)).run

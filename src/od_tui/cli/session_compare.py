@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
@@ -10,6 +11,9 @@ from od_tui.cli.output import print_json, print_table, say
 from od_tui.core.codec import to_json
 from od_tui.core.text import one_line
 from od_tui.workflows.compare import Difference, compare_sessions
+
+_NAME_COLUMN = 32
+_NARROWEST_COLUMN = 20
 
 
 def compare_arguments(parser: ArgumentParser) -> None:
@@ -26,13 +30,18 @@ def compare(options: Namespace) -> None:
     if options.json:
         print_json(to_json(comparison))
         return
+    room = max(_NARROWEST_COLUMN, (shutil.get_terminal_size().columns - _NAME_COLUMN) // 2)
     rows = []
     for title, table in comparison.tables.items():
         rows.append(("", title, "", ""))
         for row in table:
-            first, second = ("-" if text is None else one_line(text, 36) for text in (row.first, row.second))
+            first, second = (
+                "-" if text is None else one_line(text, room) for text in (row.first, row.second)
+            )
             rows.append(("*" if row.differs else "", row.name, first, second))
-    print_table(("", "", one_line(comparison.first.title, 36), one_line(comparison.second.title, 36)), rows)
+    print_table(
+        ("", "", one_line(comparison.first.title, room), one_line(comparison.second.title, room)), rows
+    )
     if comparison.prompts is None:
         say("\nPrompt: this daemon does not keep what it sent")
     else:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from od_tui.backends.protocol import Backend
@@ -73,7 +73,7 @@ class Comparison:
 
 def compare_sessions(backend: Backend, first_id: str, second_id: str) -> Comparison:
     first, second = _Reading(backend, first_id), _Reading(backend, second_id)
-    prompts = _compare_texts(first.prompts(), second.prompts()) if "prompts" in backend.features else None
+    prompts = _compare_prompts(first, second) if "prompts" in backend.features else None
     return Comparison(
         first=first.side(),
         second=second.side(),
@@ -148,7 +148,7 @@ class _Reading:
 
     def signals(self) -> dict[str, str]:
         return {
-            f"{name} in {stage.stage.id}": f"{signal_value(signal)} ({signal_origin(signal)})"
+            f"{name} ({stage.stage.id})": f"{signal_value(signal)} ({signal_origin(signal)})"
             for state in self._walk
             for stage in state.stages
             for name, signal in stage.signals.items()
@@ -160,7 +160,7 @@ class _Reading:
         for prompt in (p for state in self._walk for p in self._backend.runs.prompts(state.run.id)):
             turn = (prompt.stage_id or "turn") + (f" {prompt.iteration + 1}" if prompt.iteration else "")
             for section in prompt.sections:
-                name = f"{turn}: {section.title}"
+                name = f"{section.title} ({turn})"
                 text = section.text.replace(self._session.workdir or "\0", "(workspace)")
                 sections[name] = f"{sections[name]}\n\n{text}" if name in sections else text
         return sections
@@ -183,6 +183,14 @@ class _Reading:
 
 def _rows(first: Mapping[str, str], second: Mapping[str, str]) -> tuple[Row, ...]:
     return tuple(Row(name, first.get(name), second.get(name)) for name in {**first, **second})
+
+
+def _compare_prompts(first: _Reading, second: _Reading) -> tuple[Difference, ...]:
+    """An agent without a thread is sent the same sections at every turn. Each edit is listed once."""
+    distinct: dict[Difference, Difference] = {}
+    for difference in _compare_texts(first.prompts(), second.prompts()):
+        distinct.setdefault(replace(difference, name=difference.name.rpartition(" (")[0]), difference)
+    return tuple(distinct.values())
 
 
 def _compare_texts(

@@ -81,7 +81,10 @@ class Installer:
         progress("resolving", shown(text))
         if source := parse_source(text):
             fetched = fetch(source, change.scratch, self._settings, progress)
-            return fetched, InstallRecord(str(source), fetched.top is not None, clock.now_ms())
+            # A copy of a download is still a download.
+            earlier = read_record(fetched.path)
+            downloaded = fetched.top is not None or bool(earlier and earlier.downloaded)
+            return fetched, InstallRecord(str(source), downloaded, clock.now_ms())
         listing = Marketplaces(self._home, self._settings).resolve(text.strip(), progress, refresh=refresh)
         fetched = fetch(listing.source, change.scratch, self._settings, progress, listing.integrity)
         return fetched, InstallRecord(listing.full_name, True, clock.now_ms())

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import json
 import os
-import re
 import shutil
-import unicodedata
 from pathlib import Path
 from typing import Any
 
 from od_tui.core.errors import OdError, describe_os_error
 from od_tui.core.text import one_line
+from od_tui.plugins.metadata import id_from
 
 DESCRIPTION = "Makes a one-page announcement."
-MAX_ID_LENGTH = 64
+MAX_NAME_LENGTH = 64
 FILES = {
     "open-design.json": "the inputs and the stages",
     "SKILL.md": "the agent's instructions",
@@ -24,14 +23,11 @@ FILES = {
 
 
 def plugin_id_for(name: str) -> str:
-    """For example, cafe-menu for "Café Menu"."""
-    letters = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
-    plugin_id = re.sub(r"[^a-z0-9]+", "-", letters.casefold()).strip("-")
-    if not plugin_id:
-        raise OdError("bad-usage", "A plugin's name needs a letter from a to z, or a digit.")
-    if len(plugin_id) > MAX_ID_LENGTH:
-        raise OdError("bad-usage", f"A plugin's name may have at most {MAX_ID_LENGTH} characters.")
-    return plugin_id
+    if not any(character.isalnum() for character in name):
+        raise OdError("bad-usage", "A plugin's name needs a letter or a digit.")
+    if len(name) > MAX_NAME_LENGTH:
+        raise OdError("bad-usage", f"A plugin's name may have at most {MAX_NAME_LENGTH} characters.")
+    return id_from(name)
 
 
 def create_plugin(parent: Path, name: str) -> Path:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import zip_longest
 
 from textual.app import ComposeResult
 from textual.content import Content
 
 from od_tui.core.errors import OdError
+from od_tui.core.text import one_line
 from od_tui.tui import glyphs, navigation
 from od_tui.tui.screen import BaseScreen
 from od_tui.tui.widgets import paint
@@ -19,7 +19,7 @@ from od_tui.tui.workbench.widgets import SplitPane, muted
 from od_tui.workflows.compare import Comparison, Difference, Row, compare_sessions
 
 _LINE_STYLES = {"+": "$success", "-": "$error"}
-_WIDEST_NAME = 26
+_WIDEST_NAME = 32
 
 
 @dataclass(frozen=True)
@@ -139,9 +139,8 @@ def _diffs(topic: Topic) -> Iterator[Paragraph]:
 
 
 def _summary(comparison: Comparison) -> Iterator[Paragraph]:
-    titles = [paint.line(side.title, "bold") for side in (comparison.first, comparison.second)]
-    yield _columns(Content(), muted("first"), muted("second"))
-    yield _columns(Content(), *titles)
+    for label, side in (("first", comparison.first), ("second", comparison.second)):
+        yield _columns(muted(f"  {label}"), paint.line(side.title, "bold"))
     for title, rows in comparison.tables.items():
         yield heading(title)
         yield from map(_row, rows)
@@ -149,21 +148,18 @@ def _summary(comparison: Comparison) -> Iterator[Paragraph]:
 
 def _row(row: Row) -> Paragraph:
     if not row.differs:
-        return _columns(muted(f"  {row.name}"), paint.line(row.first or ""), muted("same"))
+        return _columns(muted(f"  {one_line(row.name)}"), paint.line(row.first or "", paint.MUTED))
     first, second = (
-        muted("absent") if text is None else paint.line(text, "$accent") for text in (row.first, row.second)
+        muted("absent") if text is None else paint.line(text) for text in (row.first, row.second)
     )
-    return _columns(Content.styled(f"{glyphs.DOT} ", "$accent") + paint.line(row.name), first, second)
+    change = Content.assemble(first, (f" {glyphs.ARROW} ", "$accent"), second.stylize("bold"))
+    return _columns(Content.styled(f"{glyphs.DOT} ", "$accent") + paint.line(row.name), change)
 
 
-def _columns(name: Content, first: Content, second: Content) -> Paragraph:
+def _columns(name: Content, value: Content) -> Paragraph:
     def lay_out(width: int) -> list[Content]:
-        name_width = min(_WIDEST_NAME, width * 2 // 5)
-        widths = (name_width, *[(width - name_width) // 2] * 2)
-        cells = [paint.wrap(cell, room - 1) for cell, room in zip((name, first, second), widths, strict=True)]
-        return [
-            Content.assemble(*map(paint.fit, line, widths))
-            for line in zip_longest(*cells, fillvalue=Content())
-        ]
+        label = paint.fit(name, min(_WIDEST_NAME, width * 2 // 5) - 1) + " "
+        first, *rest = paint.wrap(value, width - label.cell_length)
+        return [label + first, *(line.pad_left(label.cell_length) for line in rest)]
 
     return lay_out

@@ -19,7 +19,7 @@ from od_tui.tui import glyphs, navigation
 from od_tui.tui.widgets import paint
 from od_tui.tui.widgets.text_view import Paragraph, fact, hanging, heading
 from od_tui.tui.workbench.keys import EVALS, RUNS, WORKBENCH
-from od_tui.tui.workbench.widgets import SplitPane, muted
+from od_tui.tui.workbench.widgets import SplitPane, counted, muted
 from od_tui.workflows.evals.cases import EVALS_FILE, Case, load_cases
 from od_tui.workflows.evals.results import BASIS_WORDS, VERDICT_WORDS, CaseResult, Result, Verdict
 from od_tui.workflows.evals.runner import EvalOptions, Evaluator
@@ -84,11 +84,11 @@ class EvalsPane(SplitPane[Case]):
             )
         verdicts = [result.verdict for case in self.rows.rows if (result := self._result(case))]
         counts = (
-            Content.styled(f"{g} {verdicts.count(v)}", style)
+            Content.styled(f"{g} {verdicts.count(v)} {VERDICT_WORDS[v]}", style)
             for v, (g, style) in _MARKS.items()
             if v in verdicts
         )
-        return paint.joined(counts, " ") or muted(str(len(self.rows.rows) or ""))
+        return paint.joined(counts, "  ") or counted(self.rows.rows)
 
     def _run(self, plugin: Plugin, cases: list[Case]) -> None:
         def evaluate(stop: Stop) -> Iterator[tuple[Case, CaseResult]]:

@@ -26,9 +26,9 @@ from od_tui.tui.widgets import paint
 from od_tui.tui.widgets.line_input import SearchBox
 from od_tui.tui.widgets.row_list import RowList
 from od_tui.tui.wording import short_path
-from od_tui.tui.workbench.keys import INSTALL
+from od_tui.tui.workbench.keys import INSTALL, OFFER
 from od_tui.tui.workbench.shelves import Item, Shelves
-from od_tui.tui.workbench.widgets import ViewTabs, muted
+from od_tui.tui.workbench.widgets import ViewTabs, counted, muted
 
 SHELVES = ("available", "installed", "marketplaces")
 
@@ -38,7 +38,7 @@ _ABOUT_MARGIN = 6
 
 class InstallScreen(BaseScreen):
     CSS_PATH = "workbench.tcss"
-    BINDINGS = INSTALL.bindings()
+    BINDINGS = [*OFFER.bindings(), *INSTALL.bindings()]
     AUTO_FOCUS = "RowList"
 
     @dataclass
@@ -87,7 +87,7 @@ class InstallScreen(BaseScreen):
 
     def _redraw(self, *, keep_cursor: bool = False) -> None:
         if shelves := self._shelves:
-            counts = {shelf: muted(str(len(shelves.find(shelf)) or "")) for shelf in SHELVES[1:]}
+            counts = {shelf: counted(shelves.find(shelf)) for shelf in SHELVES[1:]}
             self._tabs.show(self._shelf, counts)
             found = shelves.find(self._shelf, self._search.value)
             self._rows.set_rows(found, keep_cursor=keep_cursor, empty=muted(self._why_empty()))
@@ -119,13 +119,15 @@ class InstallScreen(BaseScreen):
     def on_row_list_chosen(self, event: RowList.Chosen) -> None:
         self._rows.focus()
         if self._shelf == "available":
-            self._install(event.row.id)
+            self.action_install()
         elif self._shelf == "installed":
             navigation.open_form(self.app, event.row.id)
         else:
             self._show_shelf("available")
 
     def check_action(self, action: str, parameters: tuple[Any, ...]) -> bool:
+        if action == "install":
+            return self._shelf == "available"
         if action in ("upgrade", "remove"):
             return self._shelf != "available" and bool(self._rows.rows)
         return self._shelf != "installed" if action == "add_marketplace" else True
@@ -152,6 +154,11 @@ class InstallScreen(BaseScreen):
         self._shelf, self._search.value = shelf, ""
         self.set_focus(self._rows)
         self._redraw()
+
+    def action_install(self) -> None:
+        self.set_focus(self._rows)
+        if item := self._rows.current:
+            self._install(item.id)
 
     def action_install_source(self) -> None:
         note = "A folder, github:OWNER/REPO[@REF][/SUBFOLDER], a .tar.gz or its URL, or a name from a marketplace."
@@ -251,7 +258,7 @@ class InstallScreen(BaseScreen):
     def _end(self, outcome: str | OdError) -> None:
         self._is_busy = False
         if isinstance(outcome, OdError):
-            self._report.border_title = Content("Nothing was changed")
+            self._report.border_title = Content("Failed")
             self._show_report(paint.line(f"{glyphs.FAILED} {outcome.message}", "$error"))
         else:
             self._report.border_title = Content("Done")

@@ -39,7 +39,7 @@ EVALS = KeyTable(
 PROMPTS = KeyTable(
     "prompts",
     "Prompts",
-    Action("copy", "y", "Copy the stage's prompt, or the section", "copy"),
+    Action("copy", "y", "Copy the stage's prompt, or the section"),
     beside=(WORKBENCH, TEXT),
 )
 
@@ -64,6 +64,12 @@ INSTALL = KeyTable(
     Action("show_installed", "2", "Show the installed plugins"),
     Action("show_marketplaces", "3", "Show the marketplaces"),
     beside=(LIST,),
+)
+
+OFFER = KeyTable(
+    "offer",
+    "Installing",
+    Action("install", "enter", "Install the plugin", "install", priority=True),
 )
 
 NEW_PLUGIN = KeyTable(

@@ -35,11 +35,11 @@ class NewPluginScreen(BaseScreen):
 
     def __init__(self) -> None:
         super().__init__()
-        self._form = FormBody(_FIELDS, {"folder": _current_folder()})
         self._plan = Static(id="plan")
         self._is_creating = False
 
     def compose_body(self) -> ComposeResult:
+        self._form = FormBody(_FIELDS, {"folder": self._default_folder()})
         with VerticalScroll(id="page", can_focus=False):
             yield self._form
             yield self._plan
@@ -86,9 +86,10 @@ class NewPluginScreen(BaseScreen):
         self._is_creating = False
         self._form.show_problems({"folder" if error.code == "system-error" else "name": error.message})
 
-
-def _current_folder() -> str:
-    try:
-        return short_path(Path.cwd())
-    except FileNotFoundError:
-        return "~"
+    def _default_folder(self) -> str:
+        if self.app.settings.demo:  # a demo leaves nothing behind
+            return short_path(self.app.home.data)
+        try:
+            return short_path(Path.cwd())
+        except FileNotFoundError:
+            return "~"

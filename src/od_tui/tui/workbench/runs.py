@@ -12,6 +12,7 @@ from textual.content import Content
 from textual.message import Message
 
 from od_tui.backends.protocol import Feature
+from od_tui.core.errors import OdError
 from od_tui.core.text import format_count, format_duration
 from od_tui.plugins.model import Plugin
 from od_tui.sessions.records import Run, Session
@@ -57,8 +58,8 @@ class PastRun:
             format_duration(run.ended_at - run.created_at) if run.ended_at else "",
             when(run.created_at),
         ]
-        left = paint.fit(status_label(self.session.status), 15) + paint.line(self.session.title)
-        return paint.spread(left, paint.joined(map(muted, facts)), width)
+        left = paint.fit(status_label(self.session.status), 14) + paint.line(self.session.title)
+        return paint.spread(left, paint.joined(map(muted, facts)).pad_left(2), width)
 
 
 class RunsPane(Vertical, UsesBackend):
@@ -126,18 +127,22 @@ class RunsPane(Vertical, UsesBackend):
         navigation.open_sent_prompts(self.app, self._current.session.id)
 
     def action_replay(self) -> None:
-        session_id = self._current.session.id
-        self.call(lambda: self.backend.runs.rerun(session_id, pinned=True), lambda _: self.reload())
+        self.run_worker(self._rerun(self._current.session, pinned=True))
+
+    async def _rerun(self, session: Session, *, pinned: bool = False, from_stage: str | None = None) -> None:
+        from od_tui.tui.run.rerun import rerun
+
+        try:
+            await rerun(self.app, session, pinned=pinned, from_stage=from_stage)
+        except OdError as error:
+            self.app.show_error(error)
 
     def action_from_stage(self) -> None:
         past = self._current
 
         def rerun(stage_id: str | None) -> None:
             if stage_id:
-                self.call(
-                    lambda: self.backend.runs.rerun(past.session.id, from_stage=stage_id),
-                    lambda _: self.reload(),
-                )
+                self.run_worker(self._rerun(past.session, from_stage=stage_id))
 
         if choices := [Choice(stage.id, stage.id, ", ".join(stage.atoms)) for stage in past.run.stages]:
             self.app.push_screen(PickDialog("Rerun from which stage?", choices), rerun)

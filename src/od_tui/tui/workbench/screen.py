@@ -27,7 +27,7 @@ from od_tui.tui.workbench.problems import ProblemsList, tally
 from od_tui.tui.workbench.prompts import PromptPane
 from od_tui.tui.workbench.rerunner import Rerunner
 from od_tui.tui.workbench.runs import RunsPane
-from od_tui.tui.workbench.widgets import ViewTabs, muted
+from od_tui.tui.workbench.widgets import ViewTabs, counted, muted
 from od_tui.workflows.evals.cases import EVALS_FILE
 from od_tui.workflows.rerun import last_request_for
 
@@ -135,7 +135,7 @@ class WorkbenchScreen(BaseScreen):
             self.set_heading(
                 f"{plugin.title} {glyphs.CRUMB} Workbench", paint.joined([on_save, tally(plugin)], "  ")
             )
-        notes = {"runs": muted(str(len(self._runs.rows.rows) or "")), "evals": self._evals.note}
+        notes = {"runs": counted(self._runs.rows.rows), "evals": self._evals.note}
         self._tabs.show(self._views.current or "prompt", notes)
         self._last_run.update(self._last_run_line())
 

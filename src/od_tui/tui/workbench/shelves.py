@@ -19,6 +19,8 @@ from od_tui.tui.widgets import paint
 from od_tui.tui.wording import short_path
 from od_tui.tui.workbench.widgets import muted
 
+_WIDEST_TITLE = 36
+
 
 @dataclass(frozen=True)
 class Item:
@@ -30,13 +32,12 @@ class Item:
     mark: str = ""
 
     def draw(self, width: int) -> Content:
-        left = paint.joined(
-            [paint.line(self.title), paint.line(self.description, f"not bold {paint.MUTED}")], "  "
-        )
+        title = paint.fit(paint.line(self.title), min(_WIDEST_TITLE, width // 3))
+        left = title + "  " + paint.line(self.description, f"not bold {paint.MUTED}")
         right = paint.joined(
             [Content.styled(self.mark, "$success"), paint.line(self.version, "$secondary")], "  "
         )
-        return paint.spread(left, right, width)
+        return paint.spread(left, right.pad_left(1) if right else right, width)
 
     def about(self, width: int) -> Content:
         description = paint.wrap(paint.line(self.description), width)[:2]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sized
 from typing import Generic, TypeVar
 
 from textual.app import ComposeResult
@@ -22,6 +22,11 @@ T = TypeVar("T")
 
 def muted(text: str) -> Content:
     return paint.text(text, f"not bold {paint.MUTED}")
+
+
+def counted(items: Sized) -> Content:
+    """In brackets, so that it is not taken for the key of the next tab."""
+    return muted(f"({len(items)})" if len(items) else "")
 
 
 class ViewTabs(Widget, UsesBackend):

@@ -111,9 +111,7 @@ class Evaluator:
             return [], ""
         options = self._options
         agent = options.judge or state.run.agent_id
-        if agent == "offline" or any(
-            a.id == agent and a.protocol == "offline" for a in self._backend.agents()
-        ):
+        if self._protocol_of(agent, state.run) == "offline":
             return _not_judged(case, "no model"), ""
         self._progress(case.id, f"judging with {agent}")
         model = options.judge_model or (state.run.model if agent == state.run.agent_id else None)
@@ -129,6 +127,11 @@ class Evaluator:
             return _not_judged(case, problem), problem
         results = read_verdicts(reply_of(answer), case.assertions)
         return results, next((result.detail for result in results if result.verdict == "not_judged"), "")
+
+    def _protocol_of(self, agent: str, run: Run) -> str:
+        if agent == run.agent_id:
+            return run.agent_protocol or agent  # a daemon names only the id
+        return next((info.protocol for info in self._backend.agents() if info.id == agent), "")
 
 
 def _why(state: RunState) -> str:
