@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 JOBS ?= auto
 
-.PHONY: run test test-agents lint snapshots clean
+.PHONY: run test test-agents lint snapshots pictures bench clean
 
 run: $(READY)
 	$(BIN)/od-tui $(ARGS)
@@ -24,6 +24,17 @@ lint: $(READY)
 
 snapshots: $(READY)
 	$(BIN)/pytest tests/snapshot --snapshot-update
+
+pictures: $(READY)
+	$(BIN)/python scripts/pictures.py
+
+bench: $(READY) .bench/posting .bench/harlequin
+	$(BIN)/python -m benchmarks $(ARGS)
+
+# Each rival needs its own Textual, and so its own environment.
+.bench/%:
+	$(PYTHON) -m venv $@
+	$@/bin/pip install --quiet --disable-pip-version-check '$*>=2,<3' || { rm -rf $@; exit 1; }
 
 clean:
 	rm -rf $(VENV) .agent-programs .bench
