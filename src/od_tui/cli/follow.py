@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from threading import Event as Stop
+from threading import Thread
 
 from od_tui.backends.protocol import Backend
 from od_tui.cli.output import print_json, say, warn
@@ -33,7 +36,8 @@ def report_started(backend: Backend, run: Run, options: Namespace) -> int:
 
 def follow(backend: Backend, run: Run, *, as_json: bool) -> int:
     try:
-        state = _show(backend, run, as_json)
+        with _reporting_connection(backend, quietly=as_json):
+            state = _show(backend, run, as_json)
     except KeyboardInterrupt:
         warn(f"The run goes on. Stop it with: od-tui run cancel {run.id}")
         return EXIT_CODES["canceled"]
@@ -51,6 +55,28 @@ def follow(backend: Backend, run: Run, *, as_json: bool) -> int:
     raise OdError(
         code, failure.message if failure else "The run failed.", data | {"cause": failure and failure.code}
     )
+
+
+@contextmanager
+def _reporting_connection(backend: Backend, *, quietly: bool) -> Iterator[None]:
+    """A dropped stream is retried without end, which must not look like a silent run."""
+    stop = Stop()
+
+    def report() -> None:
+        previous = None
+        for connection in backend.watch_connection(stop):
+            if connection == "reconnecting":
+                warn(f"Lost the daemon at {backend.location}. Trying again.")
+            elif previous == "reconnecting":
+                warn("Connected again.")
+            previous = connection
+
+    if not quietly:
+        Thread(target=report, daemon=True).start()
+    try:
+        yield
+    finally:
+        stop.set()
 
 
 def _show(backend: Backend, run: Run, as_json: bool) -> RunState:

@@ -33,6 +33,8 @@ from od_tui.sessions.transcript import Transcript, add_job_output
 
 Data = dict[str, Any]
 
+_CACHE_KEYS = ("cached_input_tokens", "cached_read_tokens", "cache_read_input_tokens")
+
 
 def fold(run: Run, events: Iterable[Event]) -> RunState:
     folding = RunFold(run)
@@ -201,10 +203,11 @@ class RunFold:
 
     def _job_started(self, data: Data) -> None:
         job = JobState(as_text(data.get("jobId")), self.state.run.id, as_text(data.get("command")), "engine")
-        self._transcript.adopt_job(job.command)
+        has_a_chip = self._transcript.adopt_job(job.command)
         self.state.jobs[job.id] = job
         self._job_blocks[job.id] = JobBlock(job)
-        self._transcript.add(self._job_blocks[job.id])
+        if not has_a_chip:
+            self._transcript.add(self._job_blocks[job.id])
 
     def _job_output(self, data: Data) -> None:
         if block := self._job_blocks.get(as_text(data.get("jobId"))):
@@ -289,6 +292,6 @@ def _usage(data: Data) -> Usage:
     return Usage(
         input_tokens=as_int(counts.get("input_tokens")) or 0,
         output_tokens=as_int(counts.get("output_tokens")) or 0,
-        cached_tokens=as_int(counts.get("cached_input_tokens")) or 0,
+        cached_tokens=next((as_int(counts[key]) or 0 for key in _CACHE_KEYS if key in counts), 0),
         cost_usd=as_number(data.get("costUsd")),
     )

@@ -92,13 +92,14 @@ class Transcript:
             job.status = "failed" if data.get("isError") or job.exit_code else "succeeded"
             add_job_output(job, block.result)
 
-    def adopt_job(self, command: str) -> None:
-        """The engine runs this command for a tool call, so it is not listed as the agent's too."""
+    def adopt_job(self, command: str) -> bool:
+        """Whether the engine runs this command for a tool call. It is then not listed as the agent's too."""
         for call_id, (block, job) in self._tools.items():
             if job and job.command == command:
                 del self._state.jobs[job.id]
                 self._tools[call_id] = block, None
-                return
+                return True
+        return False
 
     def _new_job(self) -> JobState:
         run_id = self._state.run.id

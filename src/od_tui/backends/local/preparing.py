@@ -14,15 +14,14 @@ from typing import TYPE_CHECKING
 from od_tui.backends.local.snapshots import Draft, draft, keep_files, would_collide
 from od_tui.core.errors import OdError, describe_os_error
 from od_tui.core.files import make_private_folder
-from od_tui.core.text import one_line
 from od_tui.sessions.objects import FileEntry, Objects
 from od_tui.sessions.records import RunRequest, Session, Snapshot
+from od_tui.sessions.titles import session_title
 
 if TYPE_CHECKING:
     from od_tui.backends.local import LocalBackend
 
 _SESSION_ID = re.compile(r"(?!\.+\Z)[A-Za-z0-9._-]{1,128}")
-_LONGEST_MADE_TITLE = 70
 
 
 class Preparer:
@@ -69,7 +68,7 @@ class Preparer:
             workspace = Path(users_folder) if users_folder else make_private_folder(folder / "workspace")
             snapshot = keep_files(pending, Objects(folder), workspace) if pending else None
             with self._store.database.write():
-                sessions.add(session_id, _title(request, snapshot), users_folder)
+                sessions.add(session_id, session_title(request, snapshot), users_folder)
                 if snapshot:
                     sessions.pin(session_id, snapshot)
         except BaseException:
@@ -115,19 +114,3 @@ def _users_folder(workdir: str) -> str:
         problem = f"{folder} is not a folder"
         raise OdError("invalid-input", f"The working folder {problem}.", {"fields": {"workdir": problem}})
     return str(folder)
-
-
-def _title(request: RunRequest, snapshot: Snapshot | None) -> str:
-    """What the user typed says more than the plugin's name alone."""
-    if title := one_line(request.title or "", 200):
-        return title
-    if snapshot is None:
-        return one_line(request.message, _LONGEST_MADE_TITLE) or "Untitled"
-    typed = [
-        field for field in snapshot.plugin.inputs if field.type in ("string", "text") and not field.options
-    ]
-    named = [str(snapshot.inputs[field.name]) for field in typed if field.name in snapshot.inputs]
-    subject = one_line(next(iter(named), request.message), _LONGEST_MADE_TITLE // 2)
-    return one_line(
-        f"{subject} · {snapshot.plugin.title}" if subject else snapshot.plugin.title, _LONGEST_MADE_TITLE
-    )

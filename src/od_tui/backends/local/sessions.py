@@ -12,12 +12,12 @@ from od_tui.core import clock
 from od_tui.core.errors import OdError
 from od_tui.core.text import one_line
 from od_tui.sessions.records import RunRequest, Session, Snapshot
+from od_tui.sessions.titles import LONGEST_TITLE
 
 if TYPE_CHECKING:
     from od_tui.backends.local import LocalBackend
 
 DAYS_RESTORABLE = 30
-LONGEST_TITLE = 200
 _SECONDS_BETWEEN_LOOKS = 0.3
 
 

@@ -1,0 +1,25 @@
+"""What a new session is called."""
+
+from __future__ import annotations
+
+from od_tui.core.text import one_line
+from od_tui.sessions.records import RunRequest, Snapshot
+
+LONGEST_TITLE = 200
+_LONGEST_MADE_TITLE = 70
+
+
+def session_title(request: RunRequest, snapshot: Snapshot | None) -> str:
+    """What the user typed says more than the plugin's name alone."""
+    if title := one_line(request.title or "", LONGEST_TITLE):
+        return title
+    if snapshot is None:
+        return one_line(request.message, _LONGEST_MADE_TITLE) or "Untitled"
+    typed = [
+        field for field in snapshot.plugin.inputs if field.type in ("string", "text") and not field.options
+    ]
+    named = [str(snapshot.inputs[field.name]) for field in typed if field.name in snapshot.inputs]
+    subject = one_line(next(iter(named), request.message), _LONGEST_MADE_TITLE // 2)
+    return one_line(
+        f"{subject} · {snapshot.plugin.title}" if subject else snapshot.plugin.title, _LONGEST_MADE_TITLE
+    )
