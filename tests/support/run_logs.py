@@ -154,13 +154,15 @@ class Stored(ExitStack):
 
 
 @asynccontextmanager
-async def watch(sandbox, log, **options):
+async def watch(sandbox, log, files=(), **options):
     """The run view on `log`. Gives the driver, whose `stored.sync()` lets the view see newer events."""
     backend = sandbox.backend()
     with Stored(backend, log) as stored:
+        for path in files:
+            stored.write_file(path)
         async with open_app(sandbox, lambda: RunScreen(log.run.session_id), backend=backend, **options) as ui:
             ui.stored = stored
-            await ui.see("Tidepool landing")
+            await ui.until(lambda: ui.app.screen_stack[0].overview.files is not None, "the list of files")
             yield ui
 
 

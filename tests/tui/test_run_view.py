@@ -1,15 +1,21 @@
 """Reading a run: its logs are written by the test, into a real store."""
 
 import json
+import random
 import re
 import threading
-from dataclasses import replace
+from contextlib import closing
+
+import pytest
 
 from od_tui.sessions.events import Event
+from od_tui.sessions.records import RunRequest
 from od_tui.tui.run.feed import SessionFeed
 from od_tui.tui.run.screen import RunScreen
 from support.app import NOW, freeze, open_app
+from support.open_design import OpenDesign
 from support.run_logs import Log, Stored, finished_landing_page, landing_page, watch
+from support.served import attach
 from support.waiting import PATIENCE
 
 
@@ -175,28 +181,31 @@ async def test_a_run_started_elsewhere_appears_after_the_others(sandbox):
 
 
 async def test_a_daemons_stages_are_only_declared_and_its_question_follows_the_end(sandbox):
-    log = Log()
-    for stage in log.run.stages:
-        log.stage(stage.id).done()
-    log.tool("Write", {"file_path": "index.html"}).todos(("Write the page", "in_progress"))
-    log.events = [Event(e.id, e.event, {k: v for k, v in e.data.items() if k != "at"}) for e in log.events]
-    log.run = replace(log.run, created_at=1)
-    async with watch(sandbox, log) as ui:
-        ui.app.backend.features = frozenset()
-        ui.stored.write_file("index.html")
-        log.events.append(Event(len(log.events) + 1, "start", {}))
-        ui.stored.sync()
-        await ui.see("declared, not tracked by this daemon", "1 tool call, 1 file", "Todo 0/1 Write the page")
-        assert "✓" not in ui.line_with("generate")
-        form = json.dumps([{"id": "tone", "label": "Which tone?"}])
-        log.say(f'<question-form id="brief" title="One thing">{form}</question-form>').end()
-        ui.stored.sync()
-        await ui.see("The agent asks", "Which tone?")
-        await ui.press("escape")
-        await ui.see("needs you", "a answer")
-        assert not {"d", "r", "t", "plus"} & ui.screen.active_bindings.keys()
-        with Stored(sandbox.backend(), Log((), "Calm.", id="run-2", kind="message")):
-            await ui.see_no("a answer")
+    with OpenDesign() as daemon, closing(attach(sandbox, daemon.url, None, ())) as backend:
+        daemon.add_plugin(sandbox.plugin(stages=[{"id": "plan"}, {"id": "make"}]))
+        run = backend.runs.start(RunRequest("card"))
+        async with open_app(sandbox, lambda: RunScreen(run.session_id), backend=backend) as ui:
+            served = daemon.runs[0]
+            served.emit("start")
+            served.emit("agent", type="tool_use", id="1", name="write", input={"filePath": "index.html"})
+            todos = [{"content": "Write the page", "status": "in_progress"}]
+            served.emit("agent", type="tool_use", id="2", name="todowrite", input={"todos": todos})
+            daemon.write_file(run.session_id, "index.html", b"<p>")
+            await ui.see(
+                "declared, not tracked by this daemon", "1 tool call, 1 file", "Todo 0/1 Write the page"
+            )
+            assert "✓" not in ui.text
+
+            form = json.dumps([{"id": "tone", "label": "Which tone?"}])
+            served.say(f'<question-form id="brief" title="One thing">{form}</question-form>')
+            served.end()
+            await ui.see("The agent asks", "Which tone?")
+            await ui.press("escape")
+            await ui.see("needs you", "a answer")
+            assert not {"d", "r", "t", "plus"} & ui.screen.active_bindings.keys()
+            await ui.press("a", *"Calm", "ctrl+s")
+            await ui.see("Which tone?: Calm", "x stop")
+            assert "a answer" not in ui.text
 
 
 async def test_a_session_that_is_not_there_says_so(sandbox):
@@ -225,3 +234,34 @@ async def test_jobs_show_their_state_and_output(sandbox):
         await ui.press("k")
         await ui.see("It can only be stopped with the run.")
         assert "x kill" not in ui.text
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+async def test_random_keys_on_a_growing_transcript(sandbox, seed):
+    keys = [*"jjkkgG[]hlvvynN", "enter", "enter", "tab", "shift+tab", "pageup", "pagedown"]
+    chance, whole = random.Random(seed), finished_landing_page()
+    whole.events.insert(20, Event(0, "agent", {"type": "text_discarded", "at": NOW}))
+    async with watch(sandbox, log := Log()) as ui:
+        await ui.type("/page")
+        await ui.press("enter")
+        for event in whole.events:
+            log.add(event.event, **event.data)
+            ui.stored.sync()
+            await ui.press(*chance.choices(keys, k=5))
+            if chance.random() < 0.15:
+                await ui.resize(chance.choice([20, 60, 80, 120]), chance.choice([5, 16, 40]))
+        await ui.resize(80, 24)
+        await ui.press("G")
+        await ui.see("Finished", "styles.css")
+
+
+async def test_a_permission_request_can_be_read_whole_and_nothing_is_chosen_for_the_user(sandbox):
+    detail = "\n".join(f"step {number};" for number in range(40))
+    payload = {"id": "p", "kind": "permission", "prompt": "Run a script", "detail": detail}
+    async with watch(
+        sandbox, Log().stage("plan").add("genui_surface_request", surfaceId="p", payload=payload)
+    ) as ui:
+        await ui.see("asks for permission", "Run a script", "step 0;", "( ) Allow", "( ) Refuse", "read on")
+        for _ in range(4):
+            await ui.press("pagedown")
+        await ui.see("step 39;")

@@ -20,7 +20,8 @@ from od_tui.workflows.replay.player import SESSION_ID, Player
 SPEEDS = (0.25, 0.5, 1, 2, 4, 8, 16, 64)
 SECONDS_BEFORE_LOOPING = 4
 _SHORTEST_WAIT = 0.02  # seconds; steps that are due sooner are played together
-_BAR_WIDTH = 20
+_BAR_WIDTH = 16
+_PLAYED = "━"
 
 
 class ReplayScreen(RunView):
@@ -65,9 +66,8 @@ class ReplayScreen(RunView):
         state = "ended" if player.is_finished else "paused" if self._is_paused else "playing"
         return joined(
             [
-                Content.assemble(
-                    (glyphs.SWATCH * played, ACCENT), (glyphs.RULE * (_BAR_WIDTH - played), FAINT)
-                ),
+                Content.assemble((_PLAYED * played, ACCENT), (glyphs.RULE * (_BAR_WIDTH - played), FAINT)),
+                Content.styled(f"{100 * player.position // max(1, player.length)}%", MUTED),
                 Content.styled(f"Replay {state}", f"bold {ACCENT}"),
                 Content.styled(f"{self._speed:g}x", MUTED),
                 Content.styled(f"{glyphs.REPEAT} loop" if self._loops else "", MUTED),

@@ -52,9 +52,10 @@ def _sections(overview: Overview, run: RunState, width: int, most: int) -> Itera
     if run.todos:
         done = sum(todo.status == "completed" for todo in run.todos)
         yield f"Todo {done}/{len(run.todos)}", list(_todos(run, width))
-    files = [cut(Content(f"{glyphs.BULLET} {one_line(path)}"), width) for path in overview.files[:most]]
-    none = Content.styled("None" if run.ended else "None yet", MUTED)
-    yield "Files", _with_rest(files, len(overview.files)) or [none]
+    if overview.files is not None:
+        files = [cut(Content(f"{glyphs.BULLET} {one_line(path)}"), width) for path in overview.files[:most]]
+        none = Content.styled("None" if run.ended else "None yet", MUTED)
+        yield "Files", _with_rest(files, len(overview.files)) or [none]
     if jobs := overview.jobs:
         yield "Jobs", _with_rest([job_row(job, width) for job in jobs[-most:]], len(jobs))
     yield "Run", [cut(Content.assemble((f"{name:<8}", MUTED), value), width) for name, value in _facts(run)]

@@ -24,7 +24,6 @@ class MessageDialog(Dialog[Run]):
     """Stays open until the message was taken, so a failure loses no text."""
 
     BINDINGS = MESSAGE.bindings()
-    DEFAULT_CSS = "MessageDialog TextBox { min-height: 3; }"
 
     def __init__(self, session_id: str, draft: str, *, will_queue: bool) -> None:
         super().__init__("Follow-up")
@@ -74,7 +73,6 @@ class DetailsDialog(Dialog[None]):
         yield self._text
 
     def on_mount(self) -> None:
-        self.query_one("#dialog").styles.width = 76
         self._updated.subscribe(self, self._show)
 
     def on_resize(self) -> None:

@@ -131,27 +131,32 @@ class MadeFiles:
     def __init__(self, screen: BaseScreen, changed: Callable[[], None]) -> None:
         self._screen = screen
         self._changed = changed
-        self._seen: tuple[str, ...] = ()
-        self._listed_for = 0  # the count of events at the last listing
+        self._seen: tuple[str, ...] | None = None
+        self._listed_for = -1  # the count of events at the last listing
         self._is_waiting = False
 
-    def paths(self, session: Session, runs: list[RunState], *, are_shown: bool) -> tuple[str, ...]:
-        made = [path for run in runs for path in run.files]
-        # The user's own folder may be far too large to list every other second.
-        if all(run.ended for run in runs) or session.is_users_folder:
-            return tuple(dict.fromkeys(made))
+    def paths(self, session: Session, runs: list[RunState]) -> tuple[str, ...] | None:
+        """None where they are not known."""
+        made = tuple(dict.fromkeys(path for run in runs for path in run.files))
+        if all(run.ended for run in runs):
+            return made
+        if session.is_users_folder:  # it may be far too large to list every other second
+            return made or None
         progress = sum(run.last_event_id for run in runs)
-        if are_shown and progress != self._listed_for and not self._is_waiting:
+        may_differ = progress != self._listed_for or any(run.status == "running" for run in runs)
+        if may_differ and not self._is_waiting:
             self._listed_for, self._is_waiting = progress, True
             self._screen.call(
                 lambda: self._screen.backend.files.all(session.id),
-                partial(self._take, runs[0].started_at or 0),
+                partial(self._take, runs[0].started_at),
                 failed=lambda _: self._wait(),
             )
-        return tuple(dict.fromkeys([*self._seen, *made]))
+        if self._seen is None:
+            return made or None
+        return tuple(dict.fromkeys(self._seen + made))
 
-    def _take(self, since: int, files: list[WorkspaceFile]) -> None:
-        self._seen = tuple(file.path for file in files if file.modified_at >= since)
+    def _take(self, since: int | None, files: list[WorkspaceFile]) -> None:
+        self._seen = tuple(file.path for file in files if since and file.modified_at >= since)
         self._changed()
         self._wait()
 

@@ -32,13 +32,6 @@ def _draw(job: JobState, width: int) -> Content:
 
 class JobsScreen(BaseScreen):
     BINDINGS = JOBS.bindings()
-    DEFAULT_CSS = """
-    JobsScreen {
-        RowList { margin-top: 1; }
-        #rule, #note { height: 1; padding: 0 1; }
-        TranscriptView { height: 1fr; }
-    }
-    """
 
     def __init__(self, session_id: str, overview: Overview, updated: Signal[Overview]) -> None:
         super().__init__()

@@ -67,6 +67,8 @@ QUESTION = KeyTable(
     "A question",
     Action("send", "ctrl+s", "Send the answer", "send", priority=True),
     Action("skip", "ctrl+n", "Go on with no answer", "skip", priority=True),
+    Action("read_on", "pagedown", "Read the rest of a long request", "read on", priority=True),
+    Action("read_back", "pageup", "Read its start again", priority=True),
     Action("diff", "ctrl+o", "See the changes again", "changes", priority=True),
     beside=(DIALOG, OPTIONS),
 )

@@ -15,7 +15,7 @@ class Overview:
     workdir: str = ""
     clock: int = 0
     heard_at: int = 0  # when the last event arrived, for a run whose events carry no time
-    files: tuple[str, ...] = ()  # made or changed so far
+    files: tuple[str, ...] | None = None  # made or changed so far, where that is known
     problem: str = ""
     is_partial: bool = False  # the earlier events are still being read
     is_live: bool = True  # a replay has a clock of its own

@@ -25,6 +25,7 @@ _TITLES = {
     "permission": "The agent asks for permission",
     "diff-review": "Review the changes",
 }
+_WIDTH, _SIDES = 76, 7  # of the box, and of its borders, padding and scroll bar
 _CHROME = 6  # rows of border, padding and keys around the form
 
 
@@ -32,13 +33,6 @@ class QuestionDialog(Dialog[bool]):
     """Gives True once an answer was taken. Closing it leaves the question open."""
 
     BINDINGS = QUESTION.bindings()
-    DEFAULT_CSS = """
-    QuestionDialog {
-        #form { height: auto; }
-        #intro { margin-bottom: 1; }
-        #problem { display: none; max-height: 3; }
-    }
-    """
 
     def __init__(self, run: Run, question: Question, draft: dict[str, Value] | None) -> None:
         super().__init__(_TITLES.get(question.kind, "The plugin asks"))
@@ -47,6 +41,11 @@ class QuestionDialog(Dialog[bool]):
         self._form = FormBody(question.fields, draft)
         self._scroll = VerticalScroll(id="form", can_focus=False)
         self._problem = Static(id="problem")
+        self._intro = VerticalScroll(id="intro", can_focus=False)
+        notice = paint.text(f"{glyphs.WARNING} {question.notice}" if question.notice else "", WARN)
+        description = paint.text(question.description, "" if question.kind == "permission" else paint.MUTED)
+        self._request = paint.joined([paint.text(question.title, "bold"), notice, description], "\n")
+        self._is_cut = False
         self._is_sending = self._is_over = self._was_sent = False
 
     @property
@@ -54,22 +53,24 @@ class QuestionDialog(Dialog[bool]):
         return self._form.values
 
     def compose_body(self) -> ComposeResult:
-        question = self.question
-        notice = paint.text(f"{glyphs.WARNING} {question.notice}" if question.notice else "", WARN)
-        intro = [paint.text(question.title, "bold"), notice, paint.text(question.description, paint.MUTED)]
+        # Two regions, so that focusing a field never scrolls the start of a request out of sight.
+        with self._intro:
+            yield Static(self._request)
         with self._scroll:
-            yield Static(paint.joined(intro, "\n"), id="intro")
             yield self._form
         yield self._problem
 
     def on_mount(self) -> None:
-        self.query_one("#dialog").styles.width = 76
-        if first := next(iter(self._form.editors.values()), None):
-            # Not scrolled to: what is asked for, above it, is to be read first.
-            self.set_focus(first.controls[0], scroll_visible=False)
+        self._form.focus_field()
 
     def on_resize(self) -> None:
-        self._scroll.styles.max_height = max(3, self.app.size.height - _CHROME - 3 * self._problem.display)
+        width, height = self.app.size
+        room = height - _CHROME - 3 * self._problem.display
+        needed = len(paint.wrap(self._request, min(width, _WIDTH) - _SIDES))
+        shown = max(1, min(needed, room * 3 // 5))
+        self._intro.styles.height, self._is_cut = shown, shown < needed
+        self._scroll.styles.max_height = max(2, room - shown - 1)
+        self.refresh_bindings()
 
     def on_screen_resume(self) -> None:
         if self._is_over:
@@ -85,7 +86,7 @@ class QuestionDialog(Dialog[bool]):
     def check_action(self, action: str, parameters: tuple[Any, ...]) -> bool | None:
         if action == "diff":
             return self.question.kind == "diff-review" and "checkpoints" in self.backend.features
-        return True
+        return self._is_cut if action in ("read_on", "read_back") else True
 
     def action_send(self) -> None:
         if (values := self._form.check()) is not None:
@@ -93,6 +94,12 @@ class QuestionDialog(Dialog[bool]):
 
     def action_skip(self) -> None:
         self._send(None)
+
+    def action_read_on(self) -> None:
+        self._intro.scroll_page_down(animate=False)
+
+    def action_read_back(self) -> None:
+        self._intro.scroll_page_up(animate=False)
 
     def action_diff(self) -> None:
         navigation.open_diff(self.app, self._run.session_id)

@@ -60,7 +60,6 @@ class RunScreen(RunView):
         problem = feed.problem.message if feed.problem else ""
         if not (session := feed.session):
             return Overview(problem=problem)
-        are_shown = self.is_active and (self.is_wide or not all(run.stages_tracked for run in feed.runs))
         return Overview(
             title=session.title,
             runs=feed.runs,
@@ -68,7 +67,7 @@ class RunScreen(RunView):
             clock=clock.now_ms(),
             heard_at=feed.heard_at,
             is_partial=feed.is_partial,
-            files=self._files.paths(session, feed.runs, are_shown=are_shown),
+            files=self._files.paths(session, feed.runs),
             problem="This session was deleted." if session.deleted_at else problem,
         )
 

@@ -81,7 +81,8 @@ def _under_way(overview: Overview, run: RunState) -> Iterator[Content]:
         yield Content.styled(f"{queued} more queued", ACCENT)
     if not run.stages_tracked:
         calls = sum(type(block) is ToolBlock for block in run.blocks)
-        yield Content.styled(f"{plural(calls, 'tool call')}, {plural(len(overview.files), 'file')}", MUTED)
+        files = "" if overview.files is None else f", {plural(len(overview.files), 'file')}"
+        yield Content.styled(plural(calls, "tool call") + files, MUTED)
     if run.todos:
         done = sum(todo.status == "completed" for todo in run.todos)
         doing = next((todo.content for todo in run.todos if todo.status == "in_progress"), "")
