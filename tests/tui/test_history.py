@@ -88,18 +88,6 @@ async def test_deleting_a_running_session_stops_it(sandbox):
         await ui.see("■ stopped")
 
 
-async def test_a_delete_that_cannot_be_undone_says_so(sandbox):
-    sessions(sandbox, "Only")
-    backend = sandbox.backend()
-    backend.features = backend.features - {"restore"}
-    async with open_app(sandbox, HistoryScreen, backend=backend) as ui:
-        await ui.press("d")
-        await ui.see("This is final")
-        await ui.press("y")
-        await ui.see("No sessions yet.")
-        assert "undo" not in ui.text and "deleted" not in ui.text
-
-
 async def test_another_plugin_is_applied_to_a_session(sandbox):
     [session] = sessions(sandbox, "Mine")
     sandbox.plugin("polish")

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from od_tui.backends.protocol import Connection
     from od_tui.tui.app import OdApp
 
+_SECONDS_BEFORE_ANOTHER_TRY = 5
 _NEWS: dict[Status, str] = {
     "awaiting_input": "waits for your answer",
     "succeeded": "finished",
@@ -36,7 +37,7 @@ class Activity:
         self._app = app
         self._started_at = clock.now_ms()
         self._statuses: dict[str, Status] = {}
-        self._has_looked = False
+        self._problem = ""
         self.connection: Connection = "local"
         # The ids of the sessions that changed; empty when only the connection did.
         self.changed: Signal[frozenset[str]] = Signal(app, "activity-changed")
@@ -49,14 +50,26 @@ class Activity:
         return sum(status == "awaiting_input" and id_ != besides for id_, status in self._statuses.items())
 
     def watch(self) -> None:
-        app = self._app
-        background.stream(app, self._looks, self._take, group="activity")
-        background.stream(app, app.backend.watch_connection, self._connected, group="connection")
+        self._watch_sessions()
+        background.stream(self._app, self._app.backend.watch_connection, self._connected, group="connection")
+
+    def _watch_sessions(self) -> None:
+        background.stream(self._app, self._looks, self._take, failed=self._fail, group="activity")
+
+    def _fail(self, error: OdError) -> None:
+        """A store that is locked or full now may be well again soon."""
+        if error.message != self._problem:
+            self._problem = error.message
+            self._app.show_error(error)
+        self._app.set_timer(_SECONDS_BEFORE_ANOTHER_TRY, self._watch_sessions)
 
     def _looks(self, stop: Stop) -> Iterator[_Look]:
         backend = self._app.backend
         for changed in backend.sessions.watch(stop):
-            ids = changed or frozenset(run.session_id for run in backend.runs.all(active=True))
+            # With no ids, watching has begun, or begun again.
+            ids = changed or frozenset(self._statuses.copy()) | {
+                r.session_id for r in backend.runs.all(active=True)
+            }
             yield _Look(ids, [session for session_id in ids if (session := self._find(session_id))])
 
     def _find(self, session_id: str) -> Session | None:
@@ -76,9 +89,8 @@ class Activity:
                 self._announce(session)
             elif session.status != was and was == "awaiting_input":
                 self._app.set_window_title("")
-        if not self._has_looked:
-            self._has_looked = True
-            self._app.show_backend_notices()
+        self._problem = ""
+        self._app.show_backend_notices()
         self.changed.publish(look.changed)
 
     def _announce(self, session: Session) -> None:

@@ -76,6 +76,7 @@ class OdApp(App[None], inherit_bindings=False):
         self.activity = Activity(self)
         self.appearance = Appearance(self)
         self._notices = list(notices)
+        self._told: set[str] = set()
         self._ascii_filter = AsciiFilter()
         self.add_mode(navigation.PLUGINS, first_screen or navigation.plugins_tab)
         self.add_mode(navigation.SESSIONS, navigation.sessions_tab)
@@ -85,7 +86,6 @@ class OdApp(App[None], inherit_bindings=False):
         self.set_class(self.no_color, "-no-colour", update=False)
         if problem := self.appearance.start_with(settings.theme):
             self._notices.append(problem)
-        self.stylesheet.set_variables(self.get_css_variables())
 
     def on_mount(self) -> None:
         self.run_worker(self.typeahead.release_in_turn(), name=background.STREAM)
@@ -113,7 +113,9 @@ class OdApp(App[None], inherit_bindings=False):
 
     def _show_notices(self, notices: list[str]) -> None:
         for notice in notices:
-            self.notify(notice, severity="warning")
+            if notice not in self._told:
+                self._told.add(notice)
+                self.notify(notice, severity="warning")
 
     async def on_event(self, event: events.Event) -> None:
         is_typed = isinstance(event, events.Key | events.Paste) and not event.is_forwarded

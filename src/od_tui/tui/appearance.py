@@ -8,6 +8,8 @@ from pathlib import Path
 from threading import Event as Stop
 from typing import TYPE_CHECKING
 
+from textual.app import App
+
 from od_tui.core.errors import OdError
 from od_tui.tui import background, themes
 from od_tui.tui.themes import ThemeFile
@@ -32,14 +34,22 @@ class Appearance:
             self.current = themes.load_theme(self._app.home, name)
         except OdError as error:
             problem = error.message
-        self.show(self.current)
+        if self.current.dark and not self.current.uses_terminal_colours and not self._app.no_color:
+            # Textual starts out dark, so its watcher would only parse every stylesheet once more.
+            self._app.set_reactive(App.theme, self._register(self.current))
+        else:
+            self.show(self.current)
+        self._app.stylesheet.set_variables(self._app.get_css_variables())
         return problem
 
     def show(self, theme: ThemeFile) -> None:
+        self._app.theme = self._register(theme)
+
+    def _register(self, theme: ThemeFile) -> str:
         self.current = themes.shipped_theme(themes.TERMINAL_THEME) if self._app.no_color else theme
         name = next(self._names)
         self._app.register_theme(themes.to_textual(self.current, name))
-        self._app.theme = name
+        return name
 
     def follow_file(self) -> None:
         """Reload a user's theme whenever it is saved. A shipped theme costs no watching."""

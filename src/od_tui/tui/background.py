@@ -67,7 +67,7 @@ def call(
             if then and _is_alive(node):
                 then(result)
 
-    return node.run_worker(run, name="call", group=group or "calls", exclusive=group is not None)  # type: ignore[arg-type]
+    return node.run_worker(run, name="call", group=group or "calls", exclusive=group is not None)
 
 
 def stream(
@@ -109,7 +109,7 @@ def stream(
             stop.set()
             reader.cancel()
 
-    return node.run_worker(run, name=STREAM, group=group or "streams", exclusive=group is not None)  # type: ignore[arg-type]
+    return node.run_worker(run, name=STREAM, group=group or "streams", exclusive=group is not None)
 
 
 def wait_for_threads(seconds: float) -> None:

@@ -35,6 +35,7 @@ class LiveCatalog:
         if change.notice and change.notice != self._notice:
             self._notice = change.notice
             self._app.notify(change.notice, severity="warning")
+        self._app.show_backend_notices()
         self.changed.publish(change)
 
     def _fail(self, error: OdError) -> None:

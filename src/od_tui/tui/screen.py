@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 MIN_WIDTH, MIN_HEIGHT = 60, 16
-WIDE = 110
+WIDE, TALL = 110, 32
 
 
 class UsesBackend(DOMNode):
@@ -82,7 +82,7 @@ class BaseScreen(Screen[Any], UsesBackend, inherit_bindings=False):
 
     BINDINGS = SCREEN.bindings()
     HORIZONTAL_BREAKPOINTS = [(0, "-too-narrow"), (MIN_WIDTH, "-narrow"), (WIDE, "-wide")]
-    VERTICAL_BREAKPOINTS = [(0, "-too-short"), (MIN_HEIGHT, "-short"), (32, "-tall")]
+    VERTICAL_BREAKPOINTS = [(0, "-too-short"), (MIN_HEIGHT, "-short"), (TALL, "-tall")]
     QUITS_ON_ONE_KEY = True  # turn it off where a stray letter would lose what was typed
     TAB: str | None = None
 
@@ -91,6 +91,10 @@ class BaseScreen(Screen[Any], UsesBackend, inherit_bindings=False):
         self._header = Header(self.TAB)
 
     def compose(self) -> ComposeResult:
+        # Textual adds these only after a first layout, which would then be drawn and thrown away.
+        self.add_class(
+            "-wide" if self.is_wide else "-narrow", "-tall" if self.is_tall else "-short", update=False
+        )
         yield self._header
         yield from self.compose_body()
         yield KeyBar()
@@ -100,8 +104,21 @@ class BaseScreen(Screen[Any], UsesBackend, inherit_bindings=False):
         raise NotImplementedError
 
     @property
+    def is_current(self) -> bool:
+        """Whether it is seen. Textual also counts a screen under an opaque one, and then redraws both."""
+        if not super().is_current:
+            return False
+        stack = self.app.screen_stack
+        above = stack[stack.index(self) + 1 :] if self in stack else []
+        return all(screen.is_modal and not self.app.low_bandwidth for screen in above)
+
+    @property
     def is_wide(self) -> bool:
         return self.app.size.width >= WIDE
+
+    @property
+    def is_tall(self) -> bool:
+        return self.app.size.height >= TALL
 
     def set_heading(self, title: str | Content | None = None, status: str | Content | None = None) -> None:
         """The header's left and right ends. One that is left out stays as it is."""

@@ -1,23 +1,26 @@
 from __future__ import annotations
 
 import asyncio
+from functools import partial
 
 from textual.app import ComposeResult
 from textual.content import Content
 from textual.widget import Widget
+from textual.worker import WorkType
 
 from od_tui.core.errors import OdError
 from od_tui.plugins.model import Plugin
 from od_tui.sessions.records import PluginStats
 from od_tui.tui.background import in_thread
 from od_tui.tui.browser import details
-from od_tui.tui.browser.rows import PresetRow, Row, plugin_of
+from od_tui.tui.browser.rows import PresetRow, Row, plugin_of, row_key
 from od_tui.tui.browser.skill import skill_paragraphs
 from od_tui.tui.screen import UsesBackend
 from od_tui.tui.widgets import paint
 from od_tui.tui.widgets.text_view import Paragraph, TextView, heading
 
-_SECONDS_AT_REST = 0.06  # a row that the cursor only passes is not read
+_SECONDS_AT_REST = 0.06
+_SECONDS_UNTIL_SLOW = 0.15  # after which the little that the list knows is shown
 
 
 class DetailPanes(Widget, UsesBackend):
@@ -31,6 +34,7 @@ class DetailPanes(Widget, UsesBackend):
         self._row: Row | None = None
         self._details: details.Details | None = None
         self._problem = ""
+        self._drawn: tuple[str, str] | None = None
 
     def compose(self) -> ComposeResult:
         yield self._about
@@ -42,21 +46,27 @@ class DetailPanes(Widget, UsesBackend):
         return self._details.plugin if self._details else None
 
     def show(self, row: Row | None) -> None:
-        is_same_plugin = row and self._row and plugin_of(row) == plugin_of(self._row)
-        self._row = row
-        if not is_same_plugin:
-            self._details, self._problem = None, ""
-            self._draw(keep_place=False)
+        """The panes change once the cursor rests, so that a key press redraws only the list."""
+        before, self._row = self._row, row
+        is_new = not (row and before and plugin_of(row) == plugin_of(before))
         self.workers.cancel_group(self, "details")
+        if is_new:
+            self._details, self._problem = None, ""
+        if not (row and before):
+            self._draw()
         if row:
-            self.run_worker(self._read(plugin_of(row), wait=not is_same_plugin), group="details")
+            read: WorkType[None] = partial(self._read, plugin_of(row), is_new)
+            self.run_worker(read, group="details")
 
-    async def _read(self, plugin: str, *, wait: bool) -> None:
-        await asyncio.sleep(_SECONDS_AT_REST * wait)
+    async def _read(self, plugin: str, is_new: bool) -> None:
+        await asyncio.sleep(_SECONDS_AT_REST * is_new)
+        meanwhile = self.set_timer(_SECONDS_UNTIL_SLOW, self._draw)
         try:
             self._details, self._problem = await in_thread(lambda: self._fetch(plugin)), ""
         except OdError as error:
             self._details, self._problem = None, error.message
+        finally:
+            meanwhile.stop()
         if self.is_running:
             self._draw()
             self.screen.refresh_bindings()
@@ -71,8 +81,10 @@ class DetailPanes(Widget, UsesBackend):
     def on_resize(self) -> None:
         self._draw()
 
-    def _draw(self, *, keep_place: bool = True) -> None:
+    def _draw(self) -> None:
         row, plugin = self._row, self.plugin
+        key = row_key(row) if row else None
+        keep_place, self._drawn = key == self._drawn, key
         about: list[Paragraph] = []
         if isinstance(row, PresetRow):
             about = details.describe_preset(row.preset.name, row.preset.request)

@@ -28,7 +28,8 @@ INSTALL_CATALOGUE = "od-tui plugin install github:nexu-io/open-design/plugins/_o
 
 class BrowserScreen(TabScreen):
     TAB = navigation.PLUGINS
-    CSS_PATH = "browser.tcss"
+    # As CSS_PATH, it would make Textual parse every stylesheet again before the first frame.
+    DEFAULT_CSS = Path(__file__).with_name("browser.tcss").read_text()
     BINDINGS = BROWSER.bindings()
     AUTO_FOCUS = "RowList"
 
@@ -54,6 +55,7 @@ class BrowserScreen(TabScreen):
                 (INSTALL_CATALOGUE, "$accent"),
             )
         )
+        self.on_resize()
         self._index_plugins()
         self.app.catalog.changed.subscribe(self, self._catalog_changed)
 
@@ -61,7 +63,7 @@ class BrowserScreen(TabScreen):
         self.call_after_refresh(self.call, self._read_own, self._take_own, group="own")
 
     def on_resize(self) -> None:
-        self._list.set_row_height(2 if self.is_wide and self.app.size.height >= 32 else 1)
+        self._list.set_row_height(2 if self.is_wide and self.is_tall else 1)
 
     def _read_own(self) -> tuple[list[str], list[PresetRow]]:
         from od_tui.workflows.presets import Presets
@@ -75,30 +77,37 @@ class BrowserScreen(TabScreen):
         self._panes.show(self._list.current)  # its runs and ratings may have changed
 
     def _catalog_changed(self, change: CatalogChange) -> None:
-        self._index_plugins()
+        if self.app.catalog.plugins != self._indexed or not self._list.rows:
+            self._index_plugins()
+        self._advise()
         if self._panes.plugin is None or self._panes.plugin.id in change.changed or not change.changed:
             self._panes.show(self._list.current)
         folders = self.app.catalog.watched_folders
         self.set_heading(status=f"watching {plural(folders, 'folder')}" if folders else "")
 
     def _index_plugins(self) -> None:
-        self._plugins = [plugin for plugin in self.app.catalog.plugins if not plugin.hidden]
+        self._indexed = self.app.catalog.plugins
+        self._plugins = [plugin for plugin in self._indexed if not plugin.hidden]
         self._index = SearchIndex(self._plugins, self._recent)
         # A cursor that was never moved stays at the top, whichever row comes to be there.
         self._show_matches(keep_cursor=self._list.index > 0 or bool(self._search.words))
 
     def _show_matches(self, *, keep_cursor: bool = False) -> None:
-        words, catalog = self._search.words, self.app.catalog
+        words = self._search.words
         found = self._index.search(words, self._filters)
         presets = [row for row in self._presets if row.matches(words)] if self._filters == Filters() else []
         self._list.set_rows([*presets, *found], keep_cursor=keep_cursor, empty=self._why_empty())
         total = len(self._plugins)
         count = f"{len(found):,} of {total:,}" if self._is_narrowed else plural(total, "plugin")
         self._search.show_found(paint.joined([filter_labels(self._filters), Content(count)], "  "))
-        has_only_bundled = all(plugin.source == "bundled" for plugin in self._plugins)
         self._panes.display = bool(self._list.rows)
-        self._advice.display = catalog.is_current and (has_only_bundled or not self._list.rows)
-        self.refresh_bindings()
+        self._advise()
+        if not self._search.has_focus_within:  # while typing, the keys that work stay the same
+            self.refresh_bindings()
+
+    def _advise(self) -> None:
+        has_only_bundled = all(plugin.source == "bundled" for plugin in self._plugins)
+        self._advice.display = self.app.catalog.is_current and (has_only_bundled or not self._list.rows)
 
     @property
     def _is_narrowed(self) -> bool:
@@ -143,6 +152,7 @@ class BrowserScreen(TabScreen):
 
     def action_search(self) -> None:
         self.set_focus(self._search.box)
+        self.call(self._index.prepare, group="prepare")
 
     def action_clear(self) -> None:
         if not (self._search.has_focus_within and self._list.rows):

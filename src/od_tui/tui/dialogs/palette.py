@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, TypeAlias
 
 from textual.widgets import Input
 
+from od_tui.core.errors import OdError
 from od_tui.plugins.search import Filters, SearchIndex
 from od_tui.sessions.records import Session
 from od_tui.tui import navigation
@@ -62,8 +64,12 @@ class PaletteDialog(PickDialog[Command]):
             for plugin in found
         ]
         self._sessions = []
-        search = self.backend.sessions.search
-        self.call(lambda: search(words, limit=_MOST_OF_A_KIND) if words else [], self._add, group="sessions")
+        self.call(lambda: self._find_sessions(words), self._add, group="sessions")
+
+    def _find_sessions(self, words: str) -> list[Session]:
+        with suppress(OdError):  # the sessions tab says why, and this would say it at every key
+            return self.backend.sessions.search(words, limit=_MOST_OF_A_KIND) if words else []
+        return []
 
     def _add(self, sessions: list[Session]) -> None:
         self._sessions = [

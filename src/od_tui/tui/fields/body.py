@@ -6,6 +6,7 @@ from pathlib import Path
 from textual.app import ComposeResult
 from textual.containers import VerticalGroup
 from textual.events import DescendantFocus
+from textual.widget import Widget
 
 from od_tui.core.fields import Field, Value
 from od_tui.core.values import check_values
@@ -108,10 +109,11 @@ class FormBody(VerticalGroup):
         self._lay_out()
         if wanted == list(old.values()):
             return
+        order: list[Widget] = [*wanted]
         async with self.batch():
             await self.remove_children([editor for editor in old.values() if editor not in wanted])
             await self.mount_all([editor for editor in wanted if editor not in old.values()])
-            self.sort_children(key=wanted.index)
+            self.sort_children(key=order.index)
         if focused and self.editors.get(focused) is not old[focused]:
             self._refocus(focused)
 

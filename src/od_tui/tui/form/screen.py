@@ -3,6 +3,7 @@ from __future__ import annotations
 import os
 import uuid
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -82,7 +83,9 @@ class FormScreen(BaseScreen):
             return options.values_of(self._request)
         if plugin.id in self.app.drafts:
             return self.app.drafts[plugin.id]
-        last = self.backend.plugins.last_request(plugin.id) or RunRequest()
+        last = RunRequest()
+        with suppress(OdError):  # a store that cannot be read says so when the run starts
+            last = self.backend.plugins.last_request(plugin.id) or last
         # The user's own folder must be chosen each time, and the offline agent only stood in for a real one.
         return options.values_of(
             replace(last, workdir=None, agent=None if last.agent == "offline" else last.agent)

@@ -78,8 +78,12 @@ class HistoryScreen(TabScreen):
         def failed(error: OdError) -> None:
             self._list.set_rows([], empty=paint.text(error.message, "$error"))
 
-        search = self.backend.sessions.search
-        self.call(lambda: search(words, deleted=deleted, limit=limit), show, failed=failed, group="sessions")
+        self.call(
+            lambda: self.backend.sessions.search(words, deleted=deleted, limit=limit),
+            show,
+            failed=failed,
+            group="sessions",
+        )
 
     def _deleted_title(self) -> Content:
         return Content(f"Deleted in the last {DAYS_RESTORABLE} days: {self.key_for(LIST, 'choose')} restores")

@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from textual.content import Content
 from textual.events import Click
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
@@ -65,6 +65,8 @@ class RowList(ScrollView, Generic[T], can_focus=True, inherit_bindings=False):
         self._key = key
         self._row_height = row_height
         self._empty = Content()
+        self._width = 0
+        self._drawn: dict[int, list[Content]] = {}  # during one repaint
         self.rows: Sequence[T] = ()
         self.index = 0
 
@@ -127,15 +129,22 @@ class RowList(ScrollView, Generic[T], can_focus=True, inherit_bindings=False):
     def on_blur(self) -> None:
         self.refresh()
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._width = self.scrollable_content_region.width
+        self._drawn = {}
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        width = self.scrollable_content_region.width
+        width = self._width
         if not self.rows:
             lines = [Content(), *paint.wrap(self._empty, width - _MARGIN)]
             return paint.to_strip(self, (lines[y] if y < len(lines) else Content()).pad_left(2), width)
         index, part = divmod(y + self.scroll_offset.y, self._row_height)
         if index >= len(self.rows):
             return paint.to_strip(self, Content(), width)
-        lines = self._draw(self.rows[index], width - _MARGIN).split("\n")
+        if index not in self._drawn:
+            self._drawn[index] = self._draw(self.rows[index], width - _MARGIN).split("\n")
+        lines = self._drawn[index]
         content = lines[part] if part < len(lines) else Content()
         if content.cell_length > width - _MARGIN:
             content = paint.fit(content, width - _MARGIN)
