@@ -1,10 +1,13 @@
+import contextlib
 import errno
 import queue
+import random
 import shutil
 import threading
 
 import pytest
 
+from od_tui.core.home import Home
 from od_tui.core.settings import Settings
 from od_tui.plugins import stamps, watchers
 from od_tui.plugins.catalog import Catalog
@@ -192,3 +195,38 @@ def test_a_save_looks_at_one_plugin_only(sandbox, watch, monkeypatch):
     sandbox.plugin(top={"title": "Thrice"})
     watching.until_titles("Other", "Thrice")
     assert looked_at and all("/card/" in path for path in looked_at)
+
+
+def shuffle_folders(root, chance):
+    """One thing that a user or a checkout might do."""
+    names = [root.joinpath(*chance.choices("abc", k=chance.randint(1, 3))) for _ in range(2)]
+    folder, other = names
+    action = chance.choice(["skill", "skill", "manifest", "unmark", "remove", "move", "link"])
+    with contextlib.suppress(OSError):
+        if action in ("skill", "manifest"):
+            folder.mkdir(parents=True, exist_ok=True)
+            name = f"p{chance.randrange(10**6)}"
+            if action == "skill":
+                by_rename(folder / "SKILL.md", f"---\nname: {name}\n---\nDo it.")
+            else:
+                by_rename(folder / "open-design.json", f'{{"name": "{name}", "version": "1"}}')
+        elif action == "unmark":
+            (folder / chance.choice(["SKILL.md", "open-design.json"])).unlink()
+        elif action == "remove":
+            folder.unlink() if folder.is_symlink() else shutil.rmtree(folder)
+        elif action == "move":
+            folder.rename(other)
+        else:
+            folder.symlink_to(other)
+
+
+@pytest.mark.parametrize("seed", [0, 35, 64])
+def test_after_any_changes_the_watched_list_is_what_a_fresh_look_gives(sandbox, watch, seed):
+    chance = random.Random(seed)
+    watching = watch()
+    for _ in range(25):
+        for _ in range(chance.randint(1, 5)):
+            shuffle_folders(sandbox.plugins, chance)
+        fresh = tuple(Catalog(Home.at(sandbox.root / "fresh"), Settings(), [sandbox.plugins]).all())
+        if watching.seen[-1].plugins != fresh:
+            watching.until(lambda change, fresh=fresh: change.plugins == fresh)

@@ -95,6 +95,7 @@ def search(root: str) -> Found:
     found = Found()
     real_root = os.path.realpath(root)
     seen: set[str] = set()
+    real_plugins: set[str] = set()
     folders = deque([(root, real_root)])
     links: deque[tuple[str, str]] = deque()  # last, so that a folder is known by its own name if it can be
     while folders or links:
@@ -102,8 +103,11 @@ def search(root: str) -> Found:
         if real in seen:
             continue
         seen.add(real)
+        if found.has_links and not folders and not real_plugins.isdisjoint(map(str, Path(real).parents)):
+            continue  # a link into a plugin
         if is_plugin_folder(folder):
             found.plugins[folder] = real
+            real_plugins.add(real)
         elif len(found.containers) >= MAX_SEARCHED_FOLDERS:
             found.is_cut_short = True
         elif (children := _subfolders(folder)) is not None:
@@ -128,12 +132,11 @@ def _subfolders(folder: str) -> list[os.DirEntry[str]] | None:
     if any(entry.name in _ENVIRONMENT_MARKS for entry in entries):
         return None
     return sorted(
-        (each for each in entries if is_searched(each.name) and _is_folder(each)), key=lambda each: each.name
+        (each for each in entries if is_searched(each.name) and _may_be_folder(each)),
+        key=lambda each: each.name,
     )
 
 
-def _is_folder(entry: os.DirEntry[str]) -> bool:
-    try:
-        return entry.is_dir()
-    except OSError:  # a link to itself
-        return False
+def _may_be_folder(entry: os.DirEntry[str]) -> bool:
+    """A link that leads nowhere today may lead to a plugin tomorrow."""
+    return not os.path.isfile(entry.path) if entry.is_symlink() else entry.is_dir()

@@ -16,6 +16,7 @@ from od_tui.plugins.limits import MAX_DOCUMENT_BYTES, MAX_YAML_ALIASES
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _MOST_VALUES = 50_000
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
+_STRUCTURE = re.compile(r"^[ \xa0]*+(?:-[ \xa0]++)?(?:[\w.-]++:(?:[ \xa0]++|$)|(?<=-[ \xa0]))", re.MULTILINE)
 _ASSIGNMENT = re.compile(r"( *(?:- +)?)([\w.-]+):( *)(\S.*)")
 
 
@@ -165,7 +166,7 @@ def _position(mark: Any) -> Position:
 
 def _with_plain_spaces(text: str) -> tuple[str, list[Repair]]:
     """No-break spaces come with text that was copied from a web page, and YAML takes them for letters."""
-    plain = re.sub(r"(?m)(?:^|(?<=[-:,\]]))[ \xa0]++", lambda spaces: " " * len(spaces[0]), text)
+    plain = _STRUCTURE.sub(lambda start: start[0].replace("\xa0", " "), text)
     first = next((at for at, character in enumerate(plain) if character != text[at]), None)
     if first is None:
         return text, []

@@ -54,11 +54,9 @@ class Shelf:
     def refresh(self, stop: Event | None = None) -> None:
         """With `stop`, a long first reading can be given up; what was read so far is kept."""
         found = search(self.place.path)
-        self.containers, self.is_cut_short, self._has_links = (
-            found.containers,
-            found.is_cut_short,
-            found.has_links,
-        )
+        self.containers = found.containers
+        self.is_cut_short = found.is_cut_short
+        self._has_links = found.has_links
         self._take(found.plugins, gone=self.entries.keys() - found.plugins.keys(), stop=stop)
 
     def refresh_paths(self, paths: Collection[str]) -> None:
@@ -67,16 +65,18 @@ class Shelf:
         if any(_is_within(root, path) and (path != root or root not in self.entries) for path in paths):
             return self.refresh()
         folders = {folder for path in paths if _is_within(path, root) and (folder := self._affected(path))}
-        edited = {folder for folder in folders if folder in self.entries and is_plugin_folder(folder)}
+        edited = set(filter(self._is_same_plugin_folder, folders))
         others = folders - edited
         if len(others) > _MOST_PATHS or (others and (self._has_links or self.is_cut_short or root in others)):
             return self.refresh()
-        plugins = {folder: os.path.realpath(folder) for folder in edited}
         inside = tuple(f"{folder}/" for folder in others)
+        plugins = {
+            folder: self.entries[folder].real_path for folder in edited if not folder.startswith(inside)
+        }
         if others:
             self.containers = {folder for folder in self.containers if not f"{folder}/".startswith(inside)}
         for folder in others:
-            if any(folder.startswith(outer) for outer in inside):
+            if folder.startswith(inside):
                 continue
             if os.path.islink(folder) or (found := search(folder)).has_links or found.is_cut_short:
                 return self.refresh()  # only a search of the whole can tell what is reached twice
@@ -143,6 +143,10 @@ class Shelf:
             if not entry or entry.real_path != real_path or not stamps.are_current(folder, entry.stamps):
                 self.load(folder)
 
+    def _is_same_plugin_folder(self, folder: str) -> bool:
+        entry = self.entries.get(folder)
+        return entry is not None and entry.real_path == os.path.realpath(folder) and is_plugin_folder(folder)
+
     def _affected(self, path: str) -> str | None:
         if owner := self.owner(path):
             return owner
@@ -153,7 +157,8 @@ class Shelf:
             return None
         if name in (MANIFEST, SKILL, ".claude-plugin", "pyvenv.cfg"):
             return parent
-        return path if path in self.containers or (is_searched(name) and os.path.isdir(path)) else None
+        is_new = is_searched(name) and (os.path.isdir(path) or os.path.islink(path))
+        return path if is_new or path in self.containers or self._has_links else None
 
     def _as_last_seen(self, broken: Plugin, folder: str) -> Plugin:
         good, entry = self._last_good.get(folder), self.entries.get(folder)
