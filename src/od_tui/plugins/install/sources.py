@@ -74,9 +74,9 @@ def parse_source(text: str) -> Source | None:
 
 
 def absolute_source(text: str) -> str:
-    """For a daemon, which has another working folder. Only a path that exists here is changed."""
+    """For a daemon, which has another working folder. A bare name is changed only if it is a path here."""
     path = os.path.expanduser(text.strip())
-    return os.path.abspath(path) if path and os.path.exists(path) else text
+    return os.path.abspath(path) if path.startswith((".", "/")) or os.path.exists(path) else text
 
 
 def parse_remote_source(text: str) -> UrlSource | GitHubSource | None:
