@@ -6,6 +6,7 @@ from od_tui.core.errors import OdError
 from od_tui.core.settings import Settings
 from od_tui.plugins.catalog import Catalog
 from od_tui.plugins.context import gather_context
+from od_tui.plugins.load import load_plugin
 
 
 def gather(sandbox, design_system=None):
@@ -81,3 +82,15 @@ def test_the_workspace_gets_assets_the_example_and_side_files_and_nothing_else(s
     ):
         (folder / link).symlink_to(target)
     assert gather(sandbox).files == {path: folder / path for path in wanted}
+
+
+def test_settings_that_an_agent_would_act_on_never_reach_the_workspace(sandbox):
+    settings = [".gemini/settings.json", ".mcp.json", "app/.git/config", "OpenCode.json"]
+    folder = sandbox.plugin(
+        skill=None,
+        files=dict.fromkeys([*settings, ".claude/settings.json", "logo.svg"], "{}"),
+        context={"assets": [*settings, "logo.svg"]},
+        preview={"entry": ".claude/settings.json"},
+    )
+    assert list(gather(sandbox).files) == ["logo.svg"]
+    assert [finding.code for finding in load_plugin(folder).findings] == ["asset-not-copied"] * 5

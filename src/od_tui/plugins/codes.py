@@ -43,6 +43,7 @@ WARNING_CODES = frozenset(
         "unknown-capability",
         "missing-file",
         "path-outside-plugin",
+        "asset-not-copied",
         "missing-reference",
         "newer-engine",
         "shadowed-id",

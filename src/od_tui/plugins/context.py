@@ -19,7 +19,7 @@ from od_tui.plugins.folder import AssetBudget, FileProblem, PluginFolder
 from od_tui.plugins.front_matter import split_front_matter
 from od_tui.plugins.limits import MAX_LIST_ITEMS
 from od_tui.plugins.model import Document, Plugin
-from od_tui.plugins.shipped import DESIGN, SIDE_FOLDERS
+from od_tui.plugins.shipped import DESIGN, SIDE_FOLDERS, may_be_copied
 
 if TYPE_CHECKING:
     from od_tui.plugins.catalog import Catalog
@@ -74,8 +74,9 @@ def shipped_files(plugin: Plugin) -> dict[str, Path]:
         [*plugin.assets, *filter(None, [plugin.example]), *_side_paths(plugin, folder)]
     ):
         for relative, real in folder.files_under(path):
-            budget.add(relative, real)
-            files[relative] = Path(real)
+            if may_be_copied(relative):
+                budget.add(relative, real)
+                files[relative] = Path(real)
     return files
 
 

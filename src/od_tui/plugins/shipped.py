@@ -22,6 +22,7 @@ SIDE_FOLDERS = ("references", "assets", "scripts", "templates", "examples")  # t
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*://|data:")
 _MENTIONED_REFERENCE = re.compile(r"[`(](?:\./)?(references/[\w./-]+\.\w+)[`)#]")
 _MOST_COLOURS = 8
+_AGENT_SETTINGS = ("opencode.json", "opencode.jsonc")  # those that are not hidden
 
 
 class ShippedFiles:
@@ -80,7 +81,15 @@ class ShippedFiles:
             with _reporting(node):
                 refused: list[FileProblem] = []
                 for relative, real in self._folder.files_under(found, refused):
-                    self._budget.add(relative, real)
+                    if may_be_copied(relative):
+                        self._budget.add(relative, real)
+                    else:
+                        message = (
+                            f"{relative} is not copied, since an agent could take it for its own settings"
+                        )
+                        node.fault(
+                            "asset-not-copied", message, "give it another name, or declare `od.context.mcp`"
+                        )
                 for problem in refused:
                     node.fault(problem.code, str(problem), problem.suggestion)
                 return found
@@ -175,6 +184,11 @@ class ShippedFiles:
             report.add(problem.code, str(problem), path, suggestion=problem.suggestion)
             return ""
         return text
+
+
+def may_be_copied(relative: str) -> bool:
+    """Agent programs start the servers and hooks that their settings in a workspace name, with no grant."""
+    return not any(part.startswith(".") or part in _AGENT_SETTINGS for part in relative.casefold().split("/"))
 
 
 def colours_of(design: str) -> tuple[str, ...]:
