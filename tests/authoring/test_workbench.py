@@ -40,7 +40,7 @@ async def test_problems_and_the_prompt_follow_every_save(sandbox, edits):
     async with open_workbench(sandbox) as ui:
         await watching(ui)
         await ui.press("j", "j")
-        await ui.see("no problems", "Be calm.", "SKILL.md")
+        await ui.see("no problems", "Be calm.", "from card/SKILL.md")
 
         sandbox.plugin(skill="Be [/oops] \x1b[31mloud.", inputs=[{"name": "dish", "requierd": True}])
         await ui.see("1 warning", "did you mean `required`?", "Be [/oops] loud.")

@@ -14,7 +14,6 @@ from od_tui.tui import glyphs
 from od_tui.tui.screen import BaseScreen
 from od_tui.tui.widgets import paint
 from od_tui.tui.widgets.text_view import Paragraph
-from od_tui.tui.wording import short_path
 from od_tui.tui.workbench.keys import PROMPTS
 from od_tui.tui.workbench.widgets import SplitPane, muted
 
@@ -135,7 +134,7 @@ def _parts(prompts: Sequence[Prompt]) -> Iterator[Part]:
 def _paragraphs(sections: Sequence[PromptSection]) -> Iterator[Paragraph]:
     for section in sections:
         is_file = section.source.startswith("/")
-        source = short_path(section.source) if is_file else section.source
+        source = "/".join(section.source.split("/")[-2:]) if is_file else section.source
         yield _rule(paint.line(f"from {source} {glyphs.SEPARATOR} {_size(section.text)}", "$secondary"))
         for line in section.text.split("\n"):
             yield paint.text(line, "bold" if line.startswith("#") else "")
