@@ -2,6 +2,7 @@ from od_tui.sessions.records import RunRequest
 from od_tui.tui.history.screen import HistoryScreen
 from support.app import open_app
 from support.runs import finish, stage, start, until_said
+from support.waiting import PATIENCE
 
 QUESTION = {"surfaces": [{"id": "sure", "kind": "confirmation", "prompt": "Go on?"}]}
 
@@ -62,6 +63,14 @@ async def test_a_run_elsewhere_shows_live_is_announced_and_can_be_found_by_its_r
         await ui.until(lambda: titles(ui) == ["Tea card"])
         await ui.press("enter")
         await ui.see("Steeped in oolong.")
+
+
+async def test_keys_that_arrive_in_a_burst_wait_for_the_list(sandbox, monkeypatch):
+    monkeypatch.setattr("od_tui.tui.typeahead._SECONDS_FOR_A_FETCH", PATIENCE)
+    older, _ = sessions(sandbox, "Older", "Newer")
+    async with open_app(sandbox) as ui:
+        await ui.press(*"2/older", "enter")
+        assert ui.screen.session_id == older.id
 
 
 async def test_a_waiting_run_is_marked_in_the_header_and_the_list(sandbox):

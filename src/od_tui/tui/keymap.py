@@ -42,11 +42,11 @@ def check_keymap(wanted: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:
 
 def conflicts(tables: list[KeyTable], keymap: Mapping[str, str]) -> Iterator[tuple[str, str, str]]:
     """Each key that two actions share while both are active, with the ids of the two."""
-    for table in tables:
+    pairs = dict.fromkeys((other, table) for table in tables for other in (APP, SCREEN, *table.beside, table))
+    for other, table in pairs:
         keys = {
             action_id: {key_label(key) for key in split_keys(keymap.get(action_id, action.keys))}
-            for active in (APP, SCREEN, *table.beside, table)
-            for action_id, action in active.actions.items()
+            for action_id, action in (other.actions | table.actions).items()
         }
         for first, second in combinations(keys, 2):
             for key in sorted(keys[first] & keys[second]):

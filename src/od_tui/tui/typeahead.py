@@ -12,8 +12,11 @@ from typing import Any
 
 from textual.app import App
 from textual.dom import DOMNode
-from textual.events import Event
+from textual.events import Event, Key
+from textual.worker import Worker
 
+_SECONDS_FOR_A_FETCH = 1
+_SECONDS_BETWEEN_LOOKS = 0.005
 _SECONDS_FOR_A_WIDGET = 2  # one that is being removed never answers
 
 
@@ -22,6 +25,7 @@ class Typeahead:
         self._app = app
         self._waiting: asyncio.Queue[Event] = asyncio.Queue()
         self._released: Event | None = None
+        self._awaited: Worker[None] | None = None
 
     @property
     def is_idle(self) -> bool:
@@ -34,10 +38,31 @@ class Typeahead:
         self._waiting.put_nowait(event)
         return True
 
+    def wait_for(self, worker: Worker[None]) -> None:
+        """Keys wait a moment for `worker`, which fetches what they will act on. Typing never waits."""
+        self._awaited = worker
+
+    async def _let_screen_fill(self, event: Event) -> None:
+        focused = self._app.focused
+        if isinstance(event, Key) and focused and focused.check_consume_key(event.key, event.character):
+            return
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_SECONDS_FOR_A_FETCH):
+                while worker := self._awaited:
+                    while not worker.is_finished:
+                        await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+                    await _caught_up(worker.node)
+                    if self._awaited is worker:
+                        break
+        self._awaited = None
+
     async def release_in_turn(self) -> None:
         app = self._app
         while True:
             self._released = await self._waiting.get()
+            await self._let_screen_fill(self._released)
+            if not app.screen_stack:  # it is closing
+                return
             route = (app.focused or app.screen).ancestors_with_self
             app.post_message(self._released)
             await _caught_up(app)

@@ -18,6 +18,20 @@ class Dialog(ModalScreen[T | None], UsesBackend):
     """A titled box that lists its keys. Subclasses write `compose_body`. Cancelling gives None."""
 
     BINDINGS = DIALOG.bindings()
+    DEFAULT_CSS = """
+    Dialog > #dialog {
+        width: 68;
+        max-width: 100%;
+        height: auto;
+        max-height: 100%;
+        padding: 1 2 0 2;
+        background: $background;
+        border: round $primary;
+        border-title-color: $primary;
+        border-title-style: bold;
+    }
+    """
+    SCOPED_CSS = False
 
     def __init__(self, title: str) -> None:
         super().__init__()

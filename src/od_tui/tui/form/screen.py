@@ -74,9 +74,11 @@ class FormScreen(BaseScreen):
             plugin = self.backend.plugins.get(self._plugin_name)
             return plugin, self._first_values(plugin) if is_first else {}
 
-        self.call(
+        reading = self.call(
             read, lambda found: self.call_next(self.show_plugin, *found), failed=self._lost, group="plugin"
         )
+        if is_first:
+            self.app.typeahead.wait_for(reading)
 
     def _first_values(self, plugin: Plugin) -> dict[str, Value]:
         if self._request:

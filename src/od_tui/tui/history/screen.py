@@ -78,12 +78,14 @@ class HistoryScreen(TabScreen):
         def failed(error: OdError) -> None:
             self._list.set_rows([], empty=paint.text(error.message, "$error"))
 
-        self.call(
+        reading = self.call(
             lambda: self.backend.sessions.search(words, deleted=deleted, limit=limit),
             show,
             failed=failed,
             group="sessions",
         )
+        if from_top or not self._list.rows:
+            self.app.typeahead.wait_for(reading)
 
     def _deleted_title(self) -> Content:
         return Content(f"Deleted in the last {DAYS_RESTORABLE} days: {self.key_for(LIST, 'choose')} restores")

@@ -43,13 +43,14 @@ class LineInput(Input):
         self.cursor_blink = False
 
     def on_mount(self) -> None:
-        self._show_start()
+        if not self.has_focus:
+            self._show_start()
 
     def on_blur(self) -> None:
         self._show_start()
 
     def _show_start(self) -> None:
-        if self.select_on_focus and not self.has_focus and self.app.app_focus:
+        if self.select_on_focus and self.app.app_focus:
             self.cursor_position = 0
 
     def validate_value(self, value: str) -> str:

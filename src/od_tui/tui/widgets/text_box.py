@@ -17,6 +17,7 @@ class TextBox(TextArea):
         padding: 0 1;
         background: $surface;
         &:focus { background: $selection; }
+        &:ansi { text-style: underline; }
         & .text-area--placeholder { color: $text-muted; text-style: italic; }
     }
     """
