@@ -117,7 +117,8 @@ def test_a_visit_can_be_stopped(site):
 def test_the_browser_goes_when_we_are_killed(sandbox, site):
     (site / "index.html").write_text(STUCK)
     code = "import sys, pathlib, od_tui.pages.visit as v; v.visit(sys.argv[1], pathlib.Path(), 'index.html')"
-    with subprocess.Popen([sys.executable, "-c", code, CHROMIUM], cwd=site, env=sandbox.env) as caller:
+    env = sandbox.env | {"TMPDIR": str(site.parent)}
+    with subprocess.Popen([sys.executable, "-c", code, CHROMIUM], cwd=site, env=env) as caller:
         wait_until(lambda: len(sandbox.processes()) > 4, "the browser to start")
         caller.kill()
     wait_until(lambda: not sandbox.processes(), "the browser to be gone")

@@ -112,7 +112,7 @@ async def test_leaving_ends_a_browser_that_is_still_busy(sandbox, tmp_path):
 @needs_chromium
 @pytest.mark.parametrize(
     ("answer", "drawing"),
-    [("\x1b[?62;4c", b"\x1bP"), ("\x1b_Gi=31;OK\x1b\\\x1b[?62c", b"f=100"), ("\x1b[?62c", "▀".encode())],
+    [("\x1b[?62;4c", b"#0;2;"), ("\x1b_Gi=31;OK\x1b\\\x1b[?62c", b"f=100"), ("\x1b[?62c", "▀".encode())],
     ids=["sixel", "kitty", "neither"],
 )
 def test_a_real_terminal_gets_the_best_drawing_that_it_claims(sandbox, answer, drawing):
@@ -123,6 +123,7 @@ def test_a_real_terminal_gets_the_best_drawing_that_it_claims(sandbox, answer, d
         terminal.raw.clear()
         terminal.type(f"{answer}\x1b[6;20;10t\x1b[0n")
         terminal.until(lambda: drawing in terminal.raw, "the picture")
+        assert not re.search(rb"#\d+;2;\d+;\d+;\d+[!?-~]", terminal.raw), "xterm needs a new colour selected"
         terminal.press("q")
         assert terminal.wait_for_exit() == 0 and terminal.is_restored
 

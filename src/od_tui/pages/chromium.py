@@ -56,6 +56,7 @@ _FLAGS = (
 )
 # The browser listens on descriptor 3 and answers on 4. It exits when they close, even if we are killed.
 _WITH_PIPES = ("/bin/sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null', "sh")
+_LONGEST_SCRATCH_PATH = 55
 
 Message = dict[str, Any]
 
@@ -157,12 +158,14 @@ def _start(program: str, profile: str, log: Path) -> subprocess.Popen[bytes]:
     if os.geteuid() == 0:
         flags.append("--no-sandbox")  # it refuses to start as root otherwise
     inherited = {name: os.environ[name] for name in ("PATH", "HOME", "LANG", "TZ") if name in os.environ}
+    # What it would leave in /tmp goes with the profile, unless its socket's path would then be too long.
+    scratch = {"TMPDIR": profile} if len(os.fsencode(profile)) <= _LONGEST_SCRATCH_PATH else {}
     with log.open("wb") as errors:
         return subprocess.Popen(
             [*_WITH_PIPES, program, *flags],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=errors,
-            env=inherited | {"TMPDIR": profile, "BREAKPAD_DUMP_LOCATION": profile},
+            env=inherited | scratch | {"BREAKPAD_DUMP_LOCATION": profile},
             start_new_session=True,
         )

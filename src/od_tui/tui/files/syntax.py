@@ -38,7 +38,9 @@ def highlight(code: str, language: str) -> Content:
         return Content(code)
     spans = []
     position = 0
-    for _, token, text in lexer.get_tokens_unprocessed(code + "\n"):
+    # In a script that is cut off, the HTML lexer would search for its end again from every line.
+    ending = "\n</script></style>" if language == "html" else "\n"
+    for _, token, text in lexer.get_tokens_unprocessed(code + ending):
         if position < len(code) and (style := _style_of(str(token))):
             spans.append(Span(position, min(position + len(text), len(code)), style))
         position += len(text)

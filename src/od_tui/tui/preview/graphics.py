@@ -69,13 +69,15 @@ def _choose(answers: bytes) -> Graphics | None:
     has_sixel = features is not None and b"4" in features[1].split(b";")
     if not has_sixel and b"i=31;OK" not in answers:
         return None
-    from textual_image.widget import SixelImage, TGPImage
+    from textual_image.widget import TGPImage
+
+    from od_tui.tui.preview.sixel import SixelCanvas
 
     _exchange(b"")  # the import asks questions too, and on a slow link leaves the answers unread
     size = re.search(rb"\x1b\[6;([1-9]\d*);([1-9]\d*)t", answers)
     height, width = (int(size[1]), int(size[2])) if size else (20, 10)
     # Sixel first: some terminals claim Kitty's protocol but lack the part that textual-image uses.
-    return Graphics(SixelImage if has_sixel else TGPImage, width, height)
+    return Graphics(SixelCanvas if has_sixel else TGPImage, width, height)
 
 
 def _exchange(questions: bytes) -> bytes:
@@ -84,5 +86,7 @@ def _exchange(questions: bytes) -> bytes:
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while _STATUS not in answers and (left := deadline - time.monotonic()) > 0:
         if select.select([0], [], [], left)[0]:
-            answers += os.read(0, 1024)
+            if not (received := os.read(0, 1024)):
+                break
+            answers += received
     return answers
