@@ -8,6 +8,7 @@ from od_tui.tui.files.screen import FilesScreen
 from support.app import open_app
 from support.page_runs import Distant, landing_page_session, session_with
 from support.runs import finish
+from support.served import Served
 
 SITE = {"about.txt": "About us", "index.html": "<h1>Hello</h1>\n", "css/look.css": "p { top: 0 }"}
 
@@ -108,3 +109,14 @@ async def test_a_session_that_is_gone_is_said_to_be(sandbox):
         async with open_app(sandbox, lambda screen=screen: screen("nope")) as ui:
             await ui.see("nope")
             await ui.press(*"escjk[]", "enter", "end")
+
+
+async def test_files_changes_and_page_come_from_a_real_daemon(sandbox):
+    session_id = landing_page_session(sandbox.backend())
+    with Served(sandbox) as served:
+        async with open_app(sandbox, lambda: FilesScreen(session_id), backend=served.backend()) as ui:
+            await ui.see("<!doctype html>", "changes")
+            await ui.press("d")
+            await ui.see("+   --accent-text: #0e8174;")
+            await ui.press("p")
+            await ui.see("index.html", "What Tidepool does for you")
