@@ -10,6 +10,7 @@ from od_tui.workflows.export.writer import render_session
 from od_tui.workflows.replay.backend import ReplayFiles
 from od_tui.workflows.replay.format import MAX_BYTES, load_replay
 from od_tui.workflows.replay.player import Player
+from support.run_logs import Log, Stored
 from support.waiting import wait_until
 
 SMALLEST = {"format": "od-tui-replay", "formatVersion": 1, "title": "T", "runs": [{"events": []}]}
@@ -20,6 +21,10 @@ def load(sandbox, document):
     path = sandbox.cwd / "session.json"
     path.write_bytes(document if isinstance(document, bytes) else json.dumps(document).encode())
     return load_replay(path)
+
+
+def with_events(*datas):
+    return SMALLEST | {"runs": [{"events": [{"event": "agent", "data": data} for data in datas]}]}
 
 
 def blocks_of(state):
@@ -74,6 +79,8 @@ def test_a_real_run_plays_back_with_its_files_as_they_were(sandbox):
         (SMALLEST | {"runs": []}, "damaged at runs"),
         (SMALLEST | {"runs": [{"events": [{"event": "end", "data": 1}]}]}, "runs.0.events.0.data"),
         (SMALLEST | {"runs": [{"events": [], "createdAt": 10**30}]}, "createdAt"),
+        (with_events({"input": json.loads("[" * 100 + "]" * 100)}), "nested more than 100 deep"),
+        (with_events(*({"stageId": n} for n in range(1001))), "more than 1,000 stages"),
         (SMALLEST | {"startFiles": {"a": "missing"}}, "content of 'a' is missing"),
         (SMALLEST | {"contents": {"k": {"encoding": "base64", "data": "x"}}}, "damaged"),
         (
@@ -97,6 +104,12 @@ def test_a_file_over_the_limit_is_refused(sandbox):
         file.truncate(MAX_BYTES + 1)
     with pytest.raises(OdError, match=r"over the limit of 64\.0 MB"):
         load_replay(sandbox.cwd / "huge.json")
+
+
+def test_a_call_nested_past_the_limit_is_exported_as_a_replay_that_loads(sandbox):
+    with Stored(backend := sandbox.backend(), Log().call("Deep", json.loads("[" * 600 + "]" * 600))):
+        replay = load(sandbox, render_session(backend, "tidepool", "replay", print))
+    assert "nested too deeply" in str(replay.runs[0].events[0].data)
 
 
 def test_odd_events_play_to_the_end(sandbox):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from od_tui.sessions.state import Question
 from od_tui.tui import navigation
@@ -17,8 +18,8 @@ if TYPE_CHECKING:
 
 QUIET_SECONDS = 1.0  # without a key, before a question may open by itself
 
-# Half-typed answers by run and question. They outlast the screen, which is made anew at each visit.
-_drafts: dict[tuple[str, str], dict[str, Value]] = {}
+# Half-typed answers by app, run and question. They outlast the screen, which each visit makes anew.
+_drafts: WeakKeyDictionary[object, dict[tuple[str, str], dict[str, Value]]] = WeakKeyDictionary()
 
 
 class Asker:
@@ -72,16 +73,16 @@ class Asker:
         run = self._view.overview.current
         if not run or not (question := run.question) or question is self._sent:
             return
-        key = (run.run.id, question.id)
-        dialog = self._dialog = QuestionDialog(run.run, question, _drafts.get(key))
+        drafts, key = _drafts.setdefault(self._view.app, {}), (run.run.id, question.id)
+        dialog = self._dialog = QuestionDialog(run.run, question, drafts.get(key))
 
         def closed(was_sent: bool | None) -> None:
             self._dialog = None
             if was_sent:
                 self._sent = question
-                _drafts.pop(key, None)
+                drafts.pop(key, None)
                 self._answered()
             else:
-                _drafts[key] = dialog.values
+                drafts[key] = dialog.values
 
         self._view.app.push_screen(dialog, closed)

@@ -8,6 +8,7 @@ from threading import Event as Stop
 
 from textual.content import Content
 from textual.message import Message
+from textual.timer import Timer
 from textual.widgets import Input
 
 from od_tui.tui import background
@@ -17,6 +18,8 @@ from od_tui.tui.run.transcript.search import MAX_HITS, Hit, find, pattern_for
 from od_tui.tui.run.transcript.view import TranscriptView
 from od_tui.tui.widgets.line_input import LineInput
 from od_tui.tui.widgets.paint import MUTED
+
+PAUSE_SECONDS = 0.08  # after a key, so that its echo never waits for a search
 
 
 class FindBox(LineInput):
@@ -35,6 +38,7 @@ class FindBox(LineInput):
         self._index = 0
         self._is_searching = False
         self._superseded = Stop()
+        self._typing_pause: Timer | None = None
 
     @property
     def count(self) -> Content:
@@ -47,7 +51,9 @@ class FindBox(LineInput):
 
     def on_input_changed(self, event: Input.Changed) -> None:
         event.stop()
-        self.start_again()
+        if self._typing_pause:
+            self._typing_pause.stop()
+        self._typing_pause = self.set_timer(PAUSE_SECONDS, self.start_again)
 
     def start_again(self) -> None:
         self._hits = []

@@ -12,7 +12,7 @@ from od_tui.core import clock
 from od_tui.core.errors import OdError
 from od_tui.sessions.records import Run
 from od_tui.tui import navigation
-from od_tui.tui.background import STREAM, in_thread
+from od_tui.tui.background import ASKING, in_thread
 from od_tui.tui.run import status
 from od_tui.tui.run.asker import Asker
 from od_tui.tui.run.feed import MadeFiles, SessionFeed
@@ -226,7 +226,7 @@ class RunScreen(RunView):
 
         if not self._is_starting:
             self._is_starting = True
-            self.run_worker(start(), name=STREAM)  # it may wait on a dialog for as long as the user likes
+            self.run_worker(start(), name=ASKING)
 
     def _show_run(self, run: Run) -> None:
         if run.session_id == self.session_id:

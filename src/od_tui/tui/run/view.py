@@ -29,6 +29,8 @@ from od_tui.tui.run.transcript.view import TranscriptView
 from od_tui.tui.screen import BaseScreen
 from od_tui.tui.widgets.paint import MUTED, joined, spread
 
+ROOMY_HEIGHT = 24  # below it, no row is left blank
+
 
 class RunView(BaseScreen):
     """Subclasses write `read_overview` and `activity`, and call `request_frame` when there is news."""
@@ -122,7 +124,7 @@ class RunView(BaseScreen):
         strip = (
             pipeline.draw_strip(staged, self._stage_in_focus(staged), overview.now, width) if staged else []
         )
-        gap = [Content("")] if 0 < len(strip) <= self.size.height // 6 else []
+        gap = [Content("")] if strip and self.size.height >= ROOMY_HEIGHT else []
         sent = self._pipeline.show([*gap, *strip, status.divider(run, width)])
         sent += self._activity.show([status.ruled(self.activity(), self._cursor_hints(), width)])
         sent += self._count.show([spread(Content(" "), self._find.count, self._count.size.width)])

@@ -13,6 +13,7 @@ from od_tui.core.files import decode_text
 from od_tui.core.redact import redact
 from od_tui.core.text import clean
 from od_tui.sessions.events import Event
+from od_tui.workflows.replay.format import MAX_DEPTH
 
 # The view draws none of these, and they carry fragments in which a secret could not be recognised.
 _UNDRAWN = {"diagnostic", "tool_input_delta", "raw"}
@@ -31,12 +32,14 @@ class Scrubber:
             self._seen[text] = self._remove(clean(text))
         return self._seen[text]
 
-    def value(self, value: Any, name: str = "") -> Any:
+    def value(self, value: Any, name: str = "", depth: int = 0) -> Any:
         """A JSON value. `name` is its key, which may be all that marks it as a secret."""
+        if depth == MAX_DEPTH and isinstance(value, dict | list | tuple):
+            return "(nested too deeply)"
         if isinstance(value, dict):
-            return {self.text(str(key)): self.value(item, str(key)) for key, item in value.items()}
+            return {self.text(str(key)): self.value(item, str(key), depth + 1) for key, item in value.items()}
         if isinstance(value, list | tuple):
-            return [self.value(item, name) for item in value]
+            return [self.value(item, name, depth + 1) for item in value]
         if not isinstance(value, str):
             return value
         label = f'{name}="'

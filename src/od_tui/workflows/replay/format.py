@@ -21,6 +21,8 @@ FORMAT = "od-tui-replay"
 FORMAT_VERSION = 1
 MAX_BYTES = 64 * 1024**2  # of the file, and of the workspace at any one moment
 MAX_FILES = 5000  # at any one moment
+MAX_STAGES = 1000
+MAX_DEPTH = 100  # of an event's data
 MAX_CONTAINERS = 2_000_000  # JSON arrays and objects, each of which takes far more memory than text
 
 Text = Annotated[str, AfterValidator(clean)]
@@ -65,7 +67,7 @@ class RecordedRun(Record):
     agent_id: Text = ""
     agent_protocol: Text = ""
     model: Text | None = None
-    stages: list[RecordedStage] = Field(default=[], max_length=1000)
+    stages: list[RecordedStage] = Field(default=[], max_length=MAX_STAGES)
     first_stage: int = Field(default=0, ge=0)
     created_at: Time = 0
     events: list[RecordedEvent]
@@ -118,7 +120,7 @@ class Replay(Record):
     plugin_id: Text | None = None
     runs: list[RecordedRun] = Field(min_length=1, max_length=1000)
     start_files: Listing = {}
-    checkpoints: list[RecordedCheckpoint] = []
+    checkpoints: list[RecordedCheckpoint] = Field(default=[], max_length=10_000)
     contents: dict[str, Content] = {}
 
     def store(self, content: bytes) -> str:
@@ -159,6 +161,8 @@ def load_replay(path: Path) -> Replay:
     try:
         replay = Replay.model_validate(document)
         _check_files(replay)
+        for run in replay.runs:
+            _check_events(run.events)
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
@@ -174,6 +178,17 @@ def _size_problem(data: bytes) -> str | None:
     if data.count(b"{") + data.count(b"[") > MAX_CONTAINERS:
         return f"is over the limit of {MAX_CONTAINERS:,} opening brackets"
     return None
+
+
+def _check_events(events: list[RecordedEvent]) -> None:
+    level: list[Any] = [event.data for event in events]
+    for _ in range(MAX_DEPTH):
+        inner = (item for outer in level for item in (outer.values() if isinstance(outer, dict) else outer))
+        level = [item for item in inner if isinstance(item, dict | list)]
+    if level:
+        raise ValueError(f"an event is nested more than {MAX_DEPTH} deep")
+    if len({str(event.data["stageId"]) for event in events if "stageId" in event.data}) > MAX_STAGES:
+        raise ValueError(f"a run has more than {MAX_STAGES:,} stages")
 
 
 def _check_files(replay: Replay) -> None:
