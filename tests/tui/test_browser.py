@@ -1,6 +1,8 @@
 import json
 import shutil
 
+from rich.cells import cell_len
+
 from od_tui.sessions.records import RunRequest
 from od_tui.tui.browser.screen import INSTALL_CATALOGUE
 from od_tui.workflows.presets import Presets
@@ -140,13 +142,15 @@ async def test_hostile_text_stays_text_everywhere(sandbox):
 async def test_a_preset_is_listed_opens_filled_in_and_can_be_removed(sandbox):
     sandbox.plugin(inputs=[{"name": "topic"}], query="A card on {{topic}}.")
     Presets(sandbox.home).save("Weekly", RunRequest("card", {"topic": "tides"}))
+    (sandbox.home.presets / "Torn.json").write_text("{")
     async with open_app(sandbox) as ui:
         await ui.see("★ Weekly", "tides")
+        await ui.told("Torn.json cannot be read")
         await ui.press("enter")
         await ui.see("A card on tides.")
         await ui.press("escape", "d", "y")
         await ui.see_no("Weekly")
-    assert Presets(sandbox.home).names() == []
+    assert Presets(sandbox.home).names() == ["Torn"]
 
 
 async def test_keys_open_the_other_screens(sandbox):
@@ -164,8 +168,6 @@ async def test_keys_open_the_other_screens(sandbox):
 
 
 async def test_wide_characters_keep_the_columns_straight(sandbox):
-    from rich.cells import cell_len
-
     titles = ["落地页模板" * 9, "ランディング", "Café Cre\u0301me", "Launch 🚀 day"]
     for number, title in enumerate(titles):
         sandbox.plugin(f"p{number}", top={"title": title}, mode="print")

@@ -90,6 +90,15 @@ async def test_a_users_theme_is_chosen_remembered_and_reloaded_on_save(sandbox):
         await ui.until(lambda: background() == "#000022")
 
 
+async def test_a_theme_that_is_broken_at_the_start_applies_once_it_is_mended(sandbox):
+    write_theme(sandbox, "[colours]\nbackground = 7")
+    async with open_app(sandbox, theme="mine") as ui:
+        await ui.told("colours.background must be")
+        write_theme(sandbox, "[colours]\nbackground = '#000022'")
+        await ui.until(lambda: ui.screen.styles.background.hex == "#000022")
+        assert len(ui.notes) == 1
+
+
 async def test_a_theme_that_has_gone_does_not_stop_the_app(sandbox):
     async with open_app(sandbox, theme="gone") as ui:
         await ui.told("There is no theme 'gone'")

@@ -106,12 +106,12 @@ class OdApp(App[None], inherit_bindings=False):
         self.activity.watch()
         self.appearance.follow_file()
         self.set_window_title("")
-        self._show_notices(self._notices)
+        self.tell_once(self._notices)
 
     def show_backend_notices(self) -> None:
-        background.call(self, self.backend.notices, self._show_notices)
+        background.call(self, self.backend.notices, self.tell_once)
 
-    def _show_notices(self, notices: list[str]) -> None:
+    def tell_once(self, notices: Sequence[str]) -> None:
         for notice in notices:
             if notice not in self._told:
                 self._told.add(notice)

@@ -25,22 +25,24 @@ class Appearance:
         self._app = app
         # Textual redraws only when the theme's name changes, so each version of a file gets its own.
         self._names = (f"od-{number}" for number in itertools.count())
-        self.current = themes.shipped_theme(themes.DEFAULT_THEME)
+        self._wanted = themes.DEFAULT_THEME
+        self._problem: str | None = None
+        self.current = themes.shipped_theme(self._wanted)
 
     def start_with(self, name: str) -> str | None:
         """Returns what was wrong, where the default theme had to stand in."""
-        problem = None
+        self._wanted = name
         try:
             self.current = themes.load_theme(self._app.home, name)
         except OdError as error:
-            problem = error.message
+            self._problem = error.message
         if self.current.dark and not self.current.uses_terminal_colours and not self._app.no_color:
             # Textual starts out dark, so its watcher would only parse every stylesheet once more.
             self._app.set_reactive(App.theme, self._register(self.current))
         else:
             self.show(self.current)
         self._app.stylesheet.set_variables(self._app.get_css_variables())
-        return problem
+        return self._problem
 
     def show(self, theme: ThemeFile) -> None:
         self._app.theme = self._register(theme)
@@ -53,7 +55,7 @@ class Appearance:
 
     def follow_file(self) -> None:
         """Reload a user's theme whenever it is saved. A shipped theme costs no watching."""
-        path = self._app.home.themes / f"{self.current.name}.toml"
+        path = self._app.home.themes / f"{self._wanted}.toml"
         self._app.workers.cancel_group(self._app, "theme")
         if path.exists():
             background.stream(self._app, lambda stop: _saves(path, stop), self._reload, group="theme")
@@ -70,6 +72,7 @@ class Appearance:
             if self.current != (theme or before):
                 self.show(theme or before)
             if theme:
+                self._wanted = theme.name
                 self.follow_file()
                 background.call(self._app, lambda: self._remember(theme.name))
 
@@ -93,10 +96,13 @@ class Appearance:
         try:
             theme = themes.load_theme(self._app.home, path.stem)
         except OdError as error:
-            self._app.show_error(error)
-            return
-        if theme.name == self.current.name and theme != self.current:
-            self.show(theme)
+            if error.message != self._problem:
+                self._app.show_error(error)
+            self._problem = error.message
+        else:
+            self._problem = None
+            if theme != self.current:
+                self.show(theme)
 
 
 def _saves(path: Path, stop: Stop) -> Iterator[Path]:

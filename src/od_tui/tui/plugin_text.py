@@ -20,9 +20,10 @@ _MAIN_FILES = ("open-design.json", "SKILL.md", ".claude-plugin/plugin.json")
 
 
 def stage_chain(stages: Sequence[Stage]) -> Content:
-    """A stage that od-tui added is in brackets."""
+    """A stage that od-tui added has a plus."""
     names = (
-        paint.line(f"({stage.id})" if stage.added else stage.id)
+        Content.styled("+" * stage.added, paint.MUTED)
+        + paint.line(stage.id)
         + Content.styled(glyphs.REPEAT * stage.repeat, "$accent")
         for stage in stages
     )

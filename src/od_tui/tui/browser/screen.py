@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal
@@ -24,6 +24,14 @@ from od_tui.tui.widgets.row_list import RowList
 from od_tui.tui.widgets.search_bar import SearchBar
 
 INSTALL_CATALOGUE = "od-tui plugin install github:nexu-io/open-design/plugins/_official"
+
+
+class _Own(NamedTuple):
+    """What the user has run and saved, which goes to the top of the list."""
+
+    recent: list[str]
+    presets: list[PresetRow]
+    problems: list[str]
 
 
 class BrowserScreen(TabScreen):
@@ -65,14 +73,16 @@ class BrowserScreen(TabScreen):
     def on_resize(self) -> None:
         self._list.set_row_height(2 if self.is_wide and self.is_tall else 1)
 
-    def _read_own(self) -> tuple[list[str], list[PresetRow]]:
+    def _read_own(self) -> _Own:
         from od_tui.workflows.presets import Presets
 
-        return self.backend.plugins.recent(), [PresetRow(preset) for preset in Presets(self.app.home).all()]
+        presets = Presets(self.app.home)
+        return _Own(self.backend.plugins.recent(), list(map(PresetRow, presets.all())), presets.problems())
 
-    def _take_own(self, own: tuple[list[str], list[PresetRow]]) -> None:
-        if own != (self._recent, self._presets):
-            self._recent, self._presets = own
+    def _take_own(self, own: _Own) -> None:
+        self.app.tell_once(own.problems)
+        if (own.recent, own.presets) != (self._recent, self._presets):
+            self._recent, self._presets = own.recent, own.presets
             self._index_plugins()
         self._panes.show(self._list.current)  # its runs and ratings may have changed
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from textual.widgets import Input
 
 from od_tui.core.errors import OdError
-from od_tui.plugins.search import Filters, SearchIndex
+from od_tui.plugins.search import SearchIndex
 from od_tui.sessions.records import Session
 from od_tui.tui import navigation
 from od_tui.tui.active_keys import active_actions
@@ -41,6 +41,8 @@ def open_palette(app: OdApp) -> None:
 
 
 class PaletteDialog(PickDialog[Command]):
+    FINDS_MORE = True
+
     def __init__(self, actions: list[Choice[Command]]) -> None:
         super().__init__("Go to", actions, placeholder="An action, a plugin or a session")
         self._plugins: list[Choice[Command]] = []
@@ -48,17 +50,14 @@ class PaletteDialog(PickDialog[Command]):
 
     @cached_property
     def _index(self) -> SearchIndex:
-        return SearchIndex([plugin for plugin in self.app.catalog.plugins if not plugin.hidden])
-
-    def most_rows(self) -> int:
-        return 12
+        return SearchIndex(self.app.catalog.plugins)
 
     def find(self, words: str) -> Sequence[Choice[Command]]:
         return [*matching(self.choices, words), *self._plugins, *self._sessions]
 
     def on_input_changed(self, event: Input.Changed) -> None:
         words = event.value.strip()
-        found = self._index.search(words, Filters())[:_MOST_OF_A_KIND] if words else []
+        found = self._index.search(words)[:_MOST_OF_A_KIND] if words else []
         self._plugins = [
             Choice(partial(navigation.open_form, self.app, plugin.id), plugin.title, plugin.mode, "plugin")
             for plugin in found

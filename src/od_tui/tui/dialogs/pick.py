@@ -49,6 +49,7 @@ def matching(choices: Sequence[Choice[T]], words: str) -> list[Choice[T]]:
 class PickDialog(Dialog[T]):
     """Pick one of `choices`; typing narrows them. Gives the choice's value."""
 
+    FINDS_MORE = False  # for a subclass whose `find` goes beyond `choices`
     DEFAULT_CSS = """
     PickDialog {
         SearchBar { height: 2; border-bottom: solid $line; }
@@ -80,11 +81,9 @@ class PickDialog(Dialog[T]):
         self._rows.move_to(next((i for i, c in enumerate(self._rows.rows) if c.value == self._current), 0))
 
     def on_resize(self) -> None:
+        rows = _MOST_ROWS if self.FINDS_MORE else min(max(2, len(self.choices)), _MOST_ROWS)
         chrome = 7  # borders, padding, the search line and the keys
-        self._rows.styles.height = max(1, min(self.most_rows(), self.app.size.height - chrome))
-
-    def most_rows(self) -> int:
-        return min(max(2, len(self.choices)), _MOST_ROWS)
+        self._rows.styles.height = max(1, min(rows, self.app.size.height - chrome))
 
     def find(self, words: str) -> Sequence[Choice[T]]:
         return matching(self.choices, words)

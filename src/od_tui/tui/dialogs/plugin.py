@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 
-from od_tui.plugins.search import Filters, SearchIndex
+from od_tui.plugins.search import SearchIndex
 from od_tui.tui.dialogs.pick import Choice, PickDialog
 
 _MOST_MATCHES = 200
@@ -12,16 +12,15 @@ _MOST_MATCHES = 200
 class PluginDialog(PickDialog[str]):
     """Pick a plugin. Gives its id."""
 
+    FINDS_MORE = True
+
     def __init__(self, title: str) -> None:
         super().__init__(title, [], placeholder="Search plugins")
 
     @cached_property
     def _index(self) -> SearchIndex:
-        return SearchIndex([plugin for plugin in self.app.catalog.plugins if not plugin.hidden])
-
-    def most_rows(self) -> int:
-        return 12
+        return SearchIndex(self.app.catalog.plugins)
 
     def find(self, words: str) -> Sequence[Choice[str]]:
-        found = self._index.search(words, Filters())[:_MOST_MATCHES]
+        found = self._index.search(words)[:_MOST_MATCHES]
         return [Choice(plugin.id, plugin.title, tag=plugin.mode) for plugin in found]

@@ -6,6 +6,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.content import Content
 
+from od_tui.backends.local.sessions import DAYS_RESTORABLE
 from od_tui.core.errors import OdError
 from od_tui.core.text import one_line, plural
 from od_tui.sessions.records import Session
@@ -13,7 +14,7 @@ from od_tui.tui import navigation
 from od_tui.tui.dialogs.confirm import ConfirmDialog
 from od_tui.tui.dialogs.prompt import PromptDialog
 from od_tui.tui.history.keys import HISTORY
-from od_tui.tui.history.text import DAYS_RESTORABLE, delete_question, describe_session, draw_session
+from od_tui.tui.history.text import delete_question, describe_session, draw_session
 from od_tui.tui.keys import LIST, TABS
 from od_tui.tui.screen import TabScreen
 from od_tui.tui.widgets import paint

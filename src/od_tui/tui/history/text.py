@@ -6,14 +6,13 @@ from collections.abc import Sequence
 
 from textual.content import Content
 
+from od_tui.backends.local.sessions import DAYS_RESTORABLE
 from od_tui.core.text import format_count, format_duration, one_line
 from od_tui.sessions.records import ACTIVE, Run, Session
 from od_tui.tui import glyphs
 from od_tui.tui.widgets import paint
 from od_tui.tui.widgets.text_view import Paragraph, fact, heading
 from od_tui.tui.wording import short_path, status_label, when
-
-DAYS_RESTORABLE = 30
 
 _QUIET = f"not bold {paint.MUTED}"
 _LONGEST_MESSAGE = 400

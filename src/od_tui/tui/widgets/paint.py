@@ -77,11 +77,6 @@ def _fold(content: Content, width: int) -> list[Content]:
     return [part.rstrip() for part in content.divide(cuts)]
 
 
-def rich_style(widget: Widget, style: str = "") -> RichStyle:
-    """A style such as "bold $primary on $selection", over the widget's own."""
-    return (widget.visual_style + Style.parse(style)).rich_style if style else widget.visual_style.rich_style
-
-
 def to_strip(widget: Widget, content: Content, width: int, style: str = "") -> Strip:
     """One line, exactly `width` cells wide. Forget kept strips in the widget's `notify_style_update`."""
     base = widget.visual_style + Style.parse(style) if style else widget.visual_style
