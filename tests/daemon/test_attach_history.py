@@ -20,7 +20,7 @@ def test_a_run_is_in_history_with_its_prompt_inputs_and_reply(sandbox, daemon, c
         "A card on tea.\n\nBe brief.",
         "Steeped in oolong.",
     ]
-    assert (shown["pluginId"], shown["status"]) == ("card", "succeeded")
+    assert (shown["title"], shown["pluginId"], shown["status"]) == ("tea · Card", "card", "succeeded")
     assert client.sessions.snapshot(client.runs.get(run.id).snapshot_id).inputs == {"topic": "tea"}
     assert [session.id for session in client.sessions.search("OOLONG card")] == [run.session_id]
     assert client.sessions.search("coffee") == []

@@ -149,6 +149,18 @@ def test_follow_ups_wait_in_order_and_go_out_after_the_client_has_quit(daemon, c
     assert sent == [(run.id, "pipeline"), (first.id, "message"), (last.id, "message")]
 
 
+def test_a_killed_courier_is_replaced_at_the_next_look(sandbox, daemon, client):
+    run = client.runs.start(TEA)
+    queued = client.runs.send(run.session_id, "Bluer.")
+    [courier] = wait_until(sandbox.processes)
+    courier.kill()
+    daemon.runs[0].end()
+
+    wait_until(lambda: client.runs.get(queued.id).status == "running")
+
+    assert [each.request["currentPrompt"] for each in daemon.runs] == ["A card on tea.", "Bluer."]
+
+
 def test_a_follow_up_that_the_daemon_refuses_fails_with_the_reason(daemon, client):
     run = client.runs.start(TEA)
     queued = client.runs.send(run.session_id, "Bluer.")

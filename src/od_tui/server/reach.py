@@ -27,9 +27,12 @@ from od_tui.sessions.records import Run, Session, Snapshot
 
 def listed_plugin(call: Call, plugin_id: str) -> Plugin:
     """By its id only, never by a folder."""
-    if not any(summary.id == plugin_id for summary in call.backend.plugins.all()):
-        raise OdError("plugin-not-found", f"The daemon has no plugin {plugin_id!r}.")
-    return call.backend.plugins.get(plugin_id)
+    plugins = call.backend.plugins
+    for listing in (plugins.cached, plugins.all):  # the first is quick, and a watcher keeps it nearly current
+        folders = [summary.path for summary in listing() if summary.id == plugin_id]
+        if folders and (plugin := plugins.get(plugin_id)).summary.path in folders:
+            return plugin
+    raise OdError("plugin-not-found", f"The daemon has no plugin {plugin_id!r}.")
 
 
 def check_design_system(call: Call, name: str | None) -> None:

@@ -29,6 +29,7 @@ _GATEWAY_FAULTS = (502, 503, 504)
 
 
 def unreachable(url: str, cause: str) -> OdError:
+    cause = re.sub(r"^\[Errno -?\d+\] ", "", cause)
     return OdError(
         UNREACHABLE,
         f"Cannot reach the daemon at {url}: {one_line(cause)}. "

@@ -15,16 +15,27 @@ from od_tui.backends.daemon.wire import strings, text, without_blanks
 from od_tui.core.fields import Field
 from od_tui.core.values import require_values
 from od_tui.plugins.model import Plugin
-from od_tui.sessions.records import RunRequest
+from od_tui.sessions.records import RunRequest, Snapshot
 
 INPUTS_FOLDER = "inputs"
 
 
 @dataclass(frozen=True)
 class Form:
+    request: RunRequest
     body: dict[str, Any]
     plugin: Plugin | None = None
     files: Mapping[str, Path] = field(default_factory=dict)  # still to be written, by workspace path
+
+    def draft(self) -> Snapshot | None:
+        """What Open Design is about to pin. It fills in no brief and makes up no title, so we do."""
+        from od_tui.plugins.brief import fill_brief
+
+        if not self.plugin:
+            return None
+        inputs = self.body["pluginInputs"]
+        unfilled = {each.name: "" for each in self.plugin.inputs}
+        return Snapshot("", self.plugin, inputs, fill_brief(self.plugin.query, unfilled | inputs))
 
 
 class Forms:
@@ -40,13 +51,13 @@ class Forms:
     def prepare(self, request: RunRequest, *, for_run: bool = False) -> Form:
         body = self.options(request) | without_blanks({"title": request.title, "message": request.message})
         if not request.plugin:
-            return Form(body)
+            return Form(request, body)
         record = self.record(request.plugin, afresh=for_run)
         plugin = self._remote.plugin(record)
         if self._api.is_od_tui():
             inputs = self.with_files_uploaded(plugin.inputs, request.inputs)
             fields = {"pluginId": plugin.id, "pluginInputs": inputs}
-            return Form(body | fields, plugin)
+            return Form(request, body | fields, plugin)
         return _for_open_design(body, plugin, request, record)
 
     def options(self, request: RunRequest) -> dict[str, Any]:
@@ -100,4 +111,6 @@ def _for_open_design(
     is_restricted = record.get("trust") == "restricted"
     stored = strings(record.get("capabilitiesGranted")) if is_restricted else ()
     grants = list(dict.fromkeys((*request.grants, *stored)))
-    return Form(body | {"pluginId": plugin.id, "pluginInputs": inputs, "grantCaps": grants}, plugin, files)
+    return Form(
+        request, body | {"pluginId": plugin.id, "pluginInputs": inputs, "grantCaps": grants}, plugin, files
+    )

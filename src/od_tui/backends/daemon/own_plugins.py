@@ -55,7 +55,7 @@ class OwnPlugins:
             if plugin.errors and plugin.id in self._sent and not afresh:
                 return  # the form stays open on the version that worked, which the daemon still has
             if plugin.errors:
-                raise OdError("plugin-invalid", f"{plugin.id} cannot run: {plugin.errors[0].describe()}")
+                raise OdError("invalid-plugin", f"{plugin.id} cannot run: {plugin.errors[0].describe()}")
             if afresh or self._sent.get(plugin.id) != plugin.summary.digest:
                 self._installs.send_folder(Path(plugin.summary.path), lambda phase, message: None)
                 self._sent[plugin.id] = plugin.summary.digest

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import hashlib
-from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Literal
 
 from starlette.responses import Response
 
 from od_tui.core.codec import to_json
-from od_tui.core.errors import OdError
+from od_tui.plugins.load import load_plugin
 from od_tui.plugins.model import Plugin
 from od_tui.plugins.trust import Trust
 from od_tui.server import reach, shapes
@@ -52,9 +52,12 @@ def _every_plugin(call: Call) -> list[Plugin]:
     known: dict[str, Plugin] = call.service.state.get("plugins", {})
     plugins = {}
     for summary in call.backend.plugins.all():
-        with suppress(OdError):  # it was removed just now
-            is_known = summary.id in known and known[summary.id].summary == summary
-            plugins[summary.id] = known[summary.id] if is_known else call.backend.plugins.get(summary.id)
+        plugin = known.get(summary.id)
+        if not plugin or plugin.summary != summary:
+            # Not through the catalog, which would look at all the others again for each.
+            loaded = load_plugin(Path(summary.path), summary.source, call.backend.settings.locale)
+            plugin = replace(loaded, summary=summary)
+        plugins[summary.id] = plugin
     call.service.state["plugins"] = plugins
     return list(plugins.values())
 

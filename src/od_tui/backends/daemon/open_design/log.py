@@ -129,7 +129,7 @@ class LogReader:
         files = self._ask(partial(self._files.all, run.session_id), halt)
         made = {file.path for file in files if first <= file.modified_at <= last}
         paths = sorted(made.union(strings(end.get("artifactPaths"))))
-        return end | {"artifactPaths": paths, "artifactCount": len(paths), "resumable": False}
+        return end | {"artifactPaths": paths, "artifactCount": len(paths), "resumable": False, "at": last}
 
     def _note_answers(self) -> None:
         """The daemon sends no event when a surface is answered."""

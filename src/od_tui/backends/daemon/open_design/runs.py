@@ -27,9 +27,9 @@ from od_tui.backends.daemon.open_design.turns import Turn, active_runs, find_run
 from od_tui.backends.daemon.relay import STOP_CHECK_SECONDS, Halt
 from od_tui.backends.daemon.wire import rows, text
 from od_tui.core.errors import OdError
-from od_tui.core.text import one_line
 from od_tui.sessions.events import Event
 from od_tui.sessions.records import ACTIVE, Run
+from od_tui.sessions.titles import session_title
 
 PIN_KEYS = ("pluginId", "pluginInputs", "grantCaps")
 LOGS_KEPT = 64
@@ -51,8 +51,7 @@ class OpenDesignRuns:
 
     def create_project(self, project_id: str, form: Form, *, may_exist: bool) -> None:
         """`may_exist` is for an id that we made up: then an earlier try got through."""
-        title = form.body.get("title") or (form.plugin and form.plugin.title) or form.body.get("message")
-        body = {"id": project_id, "name": one_line(title or "Untitled", 80)}
+        body = {"id": project_id, "name": session_title(form.request, form.draft())}
         pinned = {key: form.body[key] for key in PIN_KEYS if key in form.body}
         try:
             self._api.post("/api/projects", body | pinned, repeatable=True)
@@ -67,17 +66,14 @@ class OpenDesignRuns:
         self._history.touch(project_id)
 
     def start(self, form: Form, session_id: str | None, request_id: str) -> Run:
-        from od_tui.plugins.brief import fill_brief
-
-        if not (form.plugin or session_id or form.body.get("message")):
+        snapshot, message = form.draft(), form.request.message
+        if not snapshot and session_id and (pinned := self._history.session(session_id).snapshot_id):
+            snapshot = self._history.snapshot(pinned)
+        if not (snapshot or message.strip()):
             raise OdError("bad-usage", "The message is empty.")
         fields = {key: value for key, value in form.body.items() if key in ("model", *PIN_KEYS)}
-        fields["agentId"] = self._agents.choose(form.body.get("agentId"))
-        unfilled = {each.name: "" for each in form.plugin.inputs} if form.plugin else {}
-        brief = fill_brief(form.plugin.query, unfilled | form.body["pluginInputs"]) if form.plugin else ""
+        fields["agentId"] = self._agents.choose(form.request.agent)
         if session_id:
-            snapshot_id = self._history.session(session_id).snapshot_id
-            brief = self._history.snapshot(snapshot_id).brief if snapshot_id and not form.plugin else brief
             self._write_files(session_id, form)
         else:
             session_id = derived_id(request_id, "project")
@@ -85,7 +81,7 @@ class OpenDesignRuns:
             # Given the plugin again, the daemon would pin it again.
             fields = {key: value for key, value in fields.items() if key not in ("pluginId", "pluginInputs")}
         # With no text the daemon stores no message, and history would not show what was asked for.
-        said = "\n\n".join(filter(None, [brief, form.body.get("message")])) or "Follow the active plugin."
+        said = (snapshot.request_text(message) if snapshot else message) or "Follow the active plugin."
         return self._submit(Turn(self._history.conversation(session_id), request_id, said, fields))
 
     def send(self, session_id: str, said: str, options: dict[str, Any], request_id: str) -> Run:
