@@ -18,23 +18,30 @@ if TYPE_CHECKING:
 
 async def start_run(app: OdApp, plugin: Plugin, request: RunRequest) -> Run | None:
     """None where the user backs out. Call it from a worker."""
-    backend, name = app.backend, request.plugin or plugin.id
     if needs := plugin.summary.unmet_needs:
         question = f"{unmet_sentence(needs)} The agent may not be able to finish. Run it anyway?"
         if not await app.push_screen_wait(ConfirmDialog(plugin.title, question)):
             return None
-    capabilities = await in_thread(lambda: backend.plugins.capabilities(name))
-    if missing := [capability for capability in capabilities if not capability.granted]:
-        grant = await app.push_screen_wait(TrustDialog(plugin.title, missing))
-        if grant is None:
-            return None
-        if await in_thread(lambda: backend.plugins.capabilities(name)) != capabilities:
-            app.notify(
-                "The plugin changed while you were reading. Check its needs again.", severity="warning"
-            )
-            return await start_run(app, plugin, request)
-        if grant.is_stored:
-            await in_thread(lambda: backend.plugins.trust(name, grant.names))
-        else:
-            request = replace(request, grants=grant.names)
-    return await in_thread(lambda: backend.runs.start(request))
+    grants = await ask_for_grants(app, plugin.title, request.plugin or plugin.id)
+    if grants is None:
+        return None
+    return await in_thread(lambda: app.backend.runs.start(replace(request, grants=grants)))
+
+
+async def ask_for_grants(app: OdApp, title: str, name: str) -> tuple[str, ...] | None:
+    """What is granted for one run only, or None where the user backs out. Call it from a worker."""
+    plugins = app.backend.plugins
+    capabilities = await in_thread(lambda: plugins.capabilities(name))
+    missing = [capability for capability in capabilities if not capability.granted]
+    if not missing:
+        return ()
+    grant = await app.push_screen_wait(TrustDialog(title, missing))
+    if grant is None:
+        return None
+    if await in_thread(lambda: plugins.capabilities(name)) != capabilities:
+        app.notify("The plugin changed while you were reading. Check its needs again.", severity="warning")
+        return await ask_for_grants(app, title, name)
+    if not grant.is_stored:
+        return grant.names
+    await in_thread(lambda: plugins.trust(name, grant.names))
+    return ()
