@@ -19,12 +19,13 @@ if TYPE_CHECKING:
 
 def ask_to_save_preset(app: OdApp, plugin: Plugin, request: RunRequest) -> None:
     presets = Presets(app.home)
+    folders = getattr(app.backend, "folders", ())  # a daemon has none
 
     def saved(preset: Preset) -> None:
         app.notify(f"Saved. To run it unattended: od-tui preset run {shlex.quote(preset.name)}")
 
     def save(name: str) -> None:
-        background.call(app, lambda: presets.save(name, request, plugin), saved)
+        background.call(app, lambda: presets.save(name, request, plugin, folders), saved)
 
     def named(name: str | None) -> None:
         if name in presets.names():
