@@ -1,6 +1,8 @@
 """A real OpenSSH server on loopback with keys and settings of its own, and its client on a terminal."""
 
+import grp
 import os
+import pty
 import pwd
 import shlex
 import shutil
@@ -56,6 +58,8 @@ class SshServer:
             pytest.skip("install OpenSSH's server and client to run this test")
         if Path(pwd.getpwuid(os.getuid()).pw_shell).name in ("nologin", "false"):
             pytest.skip("this user has no login shell")
+        if not _may_own_a_terminal():
+            pytest.skip("this system lets only root's sshd hand out a terminal")
         wrapper = _WITH_PRIVATE_FOLDERS if os.getuid() == 0 else []
         if subprocess.run(["sh", "-c", shlex.join([*wrapper, "true"])], capture_output=True).returncode:
             pytest.skip("this system lets root mount no private /run for sshd")
@@ -99,6 +103,16 @@ class SshServer:
         )
         (folder / "ssh_config").write_text(_CLIENT_CONFIG.format(folder=folder, port=port))
         (folder / "known_hosts").write_text(f"[127.0.0.1]:{port} {(folder / 'host.pub').read_text()}")
+
+
+def _may_own_a_terminal():
+    """sshd gives a new terminal to the group tty, which some containers leave to root."""
+    ends = pty.openpty()
+    group = os.fstat(ends[1]).st_gid
+    for end in ends:
+        os.close(end)
+    ttys = [entry.gr_gid for entry in grp.getgrall() if entry.gr_name == "tty"]
+    return os.getuid() == 0 or all(tty in (group, *os.getgroups()) for tty in ttys)
 
 
 def _free_port():
