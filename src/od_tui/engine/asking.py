@@ -18,6 +18,7 @@ from od_tui.sessions.objects import FileEntry, Objects
 from od_tui.sessions.questions import answer_message, default_answer, read_question
 from od_tui.sessions.state import Question
 from od_tui.sessions.tags import FormTag
+from od_tui.sessions.workspace import ASIDE
 
 _SECONDS_BETWEEN_LOOKS = 0.1
 
@@ -50,14 +51,14 @@ class Asker:
         value, _ = await self._wait(payload)
         return value is True
 
-    async def surface(self, surface: Surface, *, with_note: bool = False) -> tuple[Question, Any]:
-        """The question and its answer, which is None where it was skipped."""
+    async def surface(self, surface: Surface, *, with_note: bool = False) -> tuple[Question, Any, Responder]:
+        """The question, its answer (None where it was skipped), and who gave that."""
         payload = _payload(surface, with_note)
         question = read_question(payload)
         sessions, session_id = self._context.store.sessions, self._context.session.id
         key = self._memory_key(surface)
         if key and (remembered := sessions.remembered_answer(session_id, key)) is not None:
-            return question, await self._settle(payload, remembered, "cache")
+            return question, await self._settle(payload, remembered, "cache"), "cache"
         default = default_answer(question) if surface.default is None else surface.default
         if self._context.run.unattended:
             if default is None and surface.on_timeout != "skip":
@@ -65,13 +66,13 @@ class Asker:
                     f"“{question.title}” needs an answer and has no default, and this run is unattended."
                 )
                 raise RunStopped("ANSWER_NEEDED", message)
-            return question, await self._settle(payload, default, "default")
+            return question, await self._settle(payload, default, "default"), "default"
         value, by = await self._wait(payload, default if surface.on_timeout == "default" else None)
         if by == "timeout" and surface.on_timeout == "abort":
             raise RunStopped("ANSWER_TIMED_OUT", f"“{question.title}” was not answered in time.")
         if key and by == "user" and value is not None:
             sessions.remember_answer(session_id, key, value)
-        return question, value
+        return question, value, by
 
     def _memory_key(self, surface: Surface) -> str | None:
         """A session is both the conversation and the project. A changed schema makes another key."""
@@ -120,7 +121,8 @@ class Asker:
         for field in question.fields:
             if field.type == "file" and isinstance(value, dict) and Path(value.get(field.name, "")).is_file():
                 digest = objects.keep(Path(value[field.name]))
-                path = f"inputs/{digest[:8]}-{Path(value[field.name]).name}"
+                folder = f"{ASIDE}/inputs" if context.session.is_users_folder else "inputs"
+                path = f"{folder}/{digest[:8]}-{Path(value[field.name]).name}"
                 objects.place({path: FileEntry(digest)}, context.workspace)
                 value = value | {field.name: path}
         return value

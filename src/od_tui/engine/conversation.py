@@ -10,7 +10,7 @@ from od_tui.agents.registry import create_agent
 from od_tui.engine.asking import Asker
 from od_tui.engine.context import RunContext, RunStopped
 from od_tui.engine.ending import error_data
-from od_tui.engine.host import TurnHost
+from od_tui.engine.host import LONGEST_TURN, TurnHost
 from od_tui.engine.jobs import Jobs
 from od_tui.engine.prompt import Step, compose, history_section
 from od_tui.engine.signals import agent_signals, condition_of
@@ -26,6 +26,7 @@ Reported = dict[str, float | bool | None]
 MOST_UNATTENDED_QUESTIONS = 3
 LONGEST_RETRY_DELAY = 300.0
 _NO_PLUGIN = "no-plugin"
+_MOST_INDEXED = 200_000  # characters of one turn; indexing megabytes would hold up a stop
 
 
 class Conversation:
@@ -49,6 +50,7 @@ class Conversation:
             forms = [piece for piece in pieces if isinstance(piece, FormTag)]
             if not forms:
                 return reported
+            self.require_budget()  # nobody should answer what the agent cannot read
             rounds += 1
             if step.unattended and rounds > MOST_UNATTENDED_QUESTIONS:
                 raise RunStopped(
@@ -71,6 +73,7 @@ class Conversation:
 
     async def _turn_with_retries(self, step: Step) -> list[Piece]:
         log, settings = self._context.log, self._context.settings
+        self.require_budget()  # first, since a prompt that is composed is stored as sent
         prompt, retries = self._compose(step), 0
         while True:
             thread_id = self._thread.id
@@ -129,15 +132,18 @@ class Conversation:
         turn = Turn(prompt.text, thread.id, thread.memory, self._task(step))
         self._agent = self._agent or self._start_agent()
         working = asyncio.create_task(self._agent.run_turn(turn, host))
-        over_budget = asyncio.create_task(host.went_over_budget.wait())
+        must_stop = asyncio.create_task(host.must_stop.wait())
         try:
-            await asyncio.wait([working, over_budget], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([working, must_stop], return_when=asyncio.FIRST_COMPLETED)
         finally:
-            over_budget.cancel()
+            must_stop.cancel()
             working.cancel()
             await asyncio.wait([working])
             pieces = self._read_reply(host.messages)
             context.store.sessions.save_thread(context.session.id, thread)
+        if host.said_too_much:
+            message = f"The agent was stopped: it wrote more than {LONGEST_TURN:,} characters in one turn."
+            raise RunStopped("OUTPUT_TOO_LONG", message)
         if working.cancelled():
             raise self._budget_spent()
         working.result()
@@ -153,7 +159,7 @@ class Conversation:
             found = splitter.feed(message)
             pieces += found
             prose.append("".join(piece for piece in found if isinstance(piece, str)))
-        self._context.store.sessions.index(self._context.session.id, "\n".join(prose))
+        self._context.store.sessions.index(self._context.session.id, "\n".join(prose)[:_MOST_INDEXED])
         return pieces + splitter.finish()
 
     def _start_agent(self) -> Agent:

@@ -45,7 +45,9 @@ def take_checkpoint(
     if session is None or not Path(session.workdir).is_dir():
         return None  # an empty checkpoint would hide the files that can still be restored
     objects = Objects(store.sessions.folder(session.id))
-    files = objects.capture(Path(session.workdir), store.checkpoints.latest(session.id))
+    # The user's folder may hold ours, and even to open and close the store's file would drop its locks.
+    ours = (store.home.data, store.home.cache)
+    files = objects.capture(Path(session.workdir), store.checkpoints.latest(session.id), ours)
     return store.checkpoints.add(run, files, stage_id, iteration, baseline=baseline)
 
 

@@ -15,6 +15,7 @@ from od_tui.sessions.events import AgentData
 from od_tui.sessions.store.sessions import Thread
 
 LONGEST_TOOL_RESULT = 1024**2
+LONGEST_TURN = 32 * 1024**2  # characters of text and thinking
 
 
 class TurnHost:
@@ -24,7 +25,12 @@ class TurnHost:
         self._asker = asker
         self._jobs = jobs
         self._messages: list[list[str]] = [[]]
-        self.went_over_budget = asyncio.Event()  # set when the agent goes on working past it
+        self._characters = 0
+        self.must_stop = asyncio.Event()  # set when the agent goes on past the budget, or says too much
+
+    @property
+    def said_too_much(self) -> bool:
+        return self._characters > LONGEST_TURN
 
     @property
     def messages(self) -> list[str]:
@@ -53,7 +59,7 @@ class TurnHost:
                 self._log(result, exitCode=exit_code)
                 # Our own tool loop checks between model calls, and so finishes the calls already paid for.
                 if self.tokens_left() == 0 and self._context.run.agent_protocol != "api":
-                    self.went_over_budget.set()
+                    self.must_stop.set()
             case agent.Todos(items):
                 todos = [{"content": item.content, "status": item.status} for item in items]
                 self._log(AgentData(type="tool_use", id="todos", name="TodoWrite", input={"todos": todos}))
@@ -78,6 +84,10 @@ class TurnHost:
         return self._context.tokens_left()
 
     def _delta(self, kind: str, delta: str, parent: str | None) -> None:
+        self._characters += len(delta)
+        if self.said_too_much:
+            self.must_stop.set()
+            return
         # Cleaned here, so that the merged message reads the same as its parts did.
         if text := clean(delta):
             self._log(AgentData(type=kind, delta=text), parentId=parent)

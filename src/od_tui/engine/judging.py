@@ -146,8 +146,10 @@ class Judge:
         verdict.outcome = None
 
     async def _ask(self, surface: Surface, verdict: Verdict) -> bool | None:
-        _, answer = await self._asker.surface(surface, with_note=surface.schema is None)
+        _, answer, by = await self._asker.surface(surface, with_note=surface.schema is None)
         confirmed = is_confirmed(answer)
         detail = "skipped" if confirmed is None else as_text(as_object(answer).get(NOTE))
+        if confirmed is not None and by != "user":
+            detail = "the default, since nobody answered"
         verdict.signals[CONFIRMED] = SignalData(value=confirmed, origin="answered", detail=detail)
         return confirmed

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from od_tui.agents.protocol import AgentFailure
 from od_tui.core import clock
+from od_tui.core.redact import redact
 from od_tui.engine.asking import Asker, surfaces_of
 from od_tui.engine.context import RunContext, RunStopped
 from od_tui.engine.conversation import Conversation, Reported
@@ -44,7 +45,6 @@ class Pipeline:
             await self._open()
             await self._carry_out(None, 0)
         for stage in run.stages[run.first_stage :]:
-            self._conversation.require_budget()
             await self._run_stage(stage, is_first=stage == run.stages[run.first_stage])
 
     async def _open(self) -> None:
@@ -54,6 +54,7 @@ class Pipeline:
     async def _run_stage(self, stage: Stage, *, is_first: bool) -> None:
         failures = 0
         for iteration in range(ITERATION_CEILING):
+            self._conversation.require_budget()
             started = StageStarted(**self._place(stage, iteration), startedAt=clock.now_ms())
             self._context.log.add("pipeline_stage_started", started)
             self._context.log.flush()  # a resumed run must find the stage that this one was in
@@ -87,14 +88,15 @@ class Pipeline:
         self, stage: Stage, iteration: int, failure: AgentFailure, failures: int
     ) -> bool:
         """Apply `onFailure`. False skips the stage; the failure is raised again to abort."""
-        failed = StageFailed(**self._place(stage, iteration), message=failure.message)
+        message = redact(failure.message)
+        failed = StageFailed(**self._place(stage, iteration), message=message)
         self._context.log.add("pipeline_stage_failed", failed)
         is_spent = failures >= MOST_FAILURES_OF_A_STAGE or iteration + 1 >= ITERATION_CEILING
         is_hopeless = stage.on_failure == "retry" and (is_spent or failure.code == "BAD_REQUEST")
         if stage.on_failure == "abort" or is_hopeless or failure.code in _SPOILS_EVERY_STAGE:
             raise failure
         checkpoint = await self._checkpoint(stage, iteration)
-        self._notes.append(note(f"An attempt of {stage.id} failed", OURS, failure.message))
+        self._notes.append(note(f"An attempt of {stage.id} failed", OURS, message))
         if stage.on_failure == "skip":
             self._complete(stage, iteration, Verdict({}, "skipped"), checkpoint)
         return stage.on_failure == "retry"
@@ -110,7 +112,7 @@ class Pipeline:
                     f"The plugin asks to sign in to a service ({surface.id}); od-tui cannot."
                 )
                 continue
-            question, answer = await self._asker.surface(surface)
+            question, answer, _ = await self._asker.surface(surface)
             self._notes.append(note("The user answered", "your answers", answer_message(question, answer)))
             if surface.kind == "confirmation":
                 self._confirmed = is_confirmed(answer)

@@ -259,8 +259,8 @@ class RunFold:
         if state.status == "succeeded":
             state.failure = None
             # Open Design has no event for a question form: its run just ends after the text.
-            for form in self._transcript.forms[:1]:
-                self._open(QuestionBlock(read_form(form.id, form.title, form.body)))
+            if "at" not in data and (forms := self._transcript.forms):
+                self._open(QuestionBlock(read_form(forms[0].id, forms[0].title, forms[0].body)))
         if data.get("endedWithUnfinishedWork") is True:
             self._transcript.add(NoticeBlock("The agent stopped with work still open."))
         self._transcript.add(EndBlock(state.status, state.reason, state.files, state.usage))

@@ -6,7 +6,7 @@ import hashlib
 import os
 import shutil
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -55,11 +55,11 @@ class Objects:
     def read(self, digest: str) -> bytes | None:
         return path.read_bytes() if (path := self.path(digest)) else None
 
-    def capture(self, root: Path, previous: Manifest) -> Manifest:
+    def capture(self, root: Path, previous: Manifest, without: Collection[Path] = ()) -> Manifest:
         """The files under `root`. What is too large to keep is known by its size and time."""
         files: dict[str, FileEntry] = {}
         room, now = MOST_BYTES, time.time_ns()
-        for path, status in walk(root):
+        for path, status in walk(root, without):
             stamp = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
             if path in previous and previous[path].stamp == stamp:
                 files[path] = previous[path]

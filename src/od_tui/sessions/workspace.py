@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import stat
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -15,6 +15,7 @@ from od_tui.core.files import inside, write_atomically
 from od_tui.sessions.records import WorkspaceFile
 
 MOST_FILES = 20_000
+ASIDE = ".od-tui"  # the folder for files that must be out of the way
 # Tools fill these, and none of it is a result.
 _PASSED_OVER = frozenset(
     {
@@ -31,12 +32,12 @@ _PASSED_OVER = frozenset(
 )
 
 
-def walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:
-    """Regular files by relative path, the shallowest first. Links are not followed."""
-    return islice(_walk(root), MOST_FILES)
+def walk(root: Path, without: Collection[Path] = ()) -> Iterator[tuple[str, os.stat_result]]:
+    """Regular files by relative path, the shallowest first, outside the folders `without` and links."""
+    return islice(_walk(root, {os.path.realpath(folder) for folder in without}), MOST_FILES)
 
 
-def _walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:
+def _walk(root: Path, without: Collection[str]) -> Iterator[tuple[str, os.stat_result]]:
     folders = deque([""])
     while folders:
         prefix = folders.popleft()
@@ -48,12 +49,14 @@ def _walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:
             with suppress(OSError):  # the agent may be removing it
                 if entry.is_file(follow_symlinks=False):
                     yield prefix + entry.name, entry.stat(follow_symlinks=False)
-                elif entry.is_dir(follow_symlinks=False) and entry.name not in _PASSED_OVER:
+                elif entry.name in _PASSED_OVER or entry.path in without:
+                    continue
+                elif entry.is_dir(follow_symlinks=False):
                     folders.append(f"{prefix}{entry.name}/")
 
 
-def list_files(root: Path) -> list[WorkspaceFile]:
-    return [_described(path, status) for path, status in sorted(walk(root))]
+def list_files(root: Path, without: Collection[Path] = ()) -> list[WorkspaceFile]:
+    return [_described(path, status) for path, status in sorted(walk(root, without))]
 
 
 def read_file(root: Path, path: str, offset: int = 0, size: int | None = None) -> bytes:

@@ -15,7 +15,7 @@ from od_tui.core.settings import AgentSettings, Settings
 
 SHORTEST_SECRET = 8  # local servers take any word for a key, and hiding "ollama" would spoil the text
 CONFINEMENT = (
-    "Its file tools stay inside the workspace. It has a shell only with a grant, and that shell is not "
+    "Its file tools stay inside the workspace. A shell and MCP servers each need a grant, and are not "
     "confined; it fetches URLs only with the network grant."
 )
 

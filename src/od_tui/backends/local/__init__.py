@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from threading import Event as Stop
@@ -47,6 +47,12 @@ class LocalBackend:
         self.settings = settings
         self.folders = tuple(folders)
         self.worker_environment: dict[str, str] = {}  # added to this process's own
+
+    def with_folders(self, folders: Iterable[Path]) -> LocalBackend:
+        """Another backend on the same home, which also looks for plugins in `folders`."""
+        other = LocalBackend(self.home, self.settings, [*self.folders, *folders])
+        other.worker_environment = self.worker_environment
+        return other
 
     @cached_property
     def store(self) -> Store:

@@ -15,7 +15,8 @@ class LocalFiles:
         self._store = store
 
     def all(self, session_id: str) -> list[WorkspaceFile]:
-        return workspace.list_files(self._root(session_id))
+        home = self._store.home
+        return workspace.list_files(self._root(session_id), without=(home.data, home.cache))
 
     def read(self, session_id: str, path: str, offset: int = 0, size: int | None = None) -> bytes:
         return workspace.read_file(self._root(session_id), path, offset, size)

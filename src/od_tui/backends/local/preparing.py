@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from od_tui.backends.local.snapshots import Draft, draft, keep_files, would_collide
 from od_tui.core.errors import OdError, describe_os_error
 from od_tui.core.files import make_private_folder
+from od_tui.core.home import Home
 from od_tui.sessions.objects import FileEntry, Objects
 from od_tui.sessions.records import RunRequest, Session, Snapshot
 from od_tui.sessions.titles import session_title
@@ -58,7 +59,7 @@ class Preparer:
         session_id = request.session_id or os.urandom(5).hex()
         if not _SESSION_ID.fullmatch(session_id):
             raise OdError("bad-usage", "A session id is 1 to 128 letters, digits, '.', '_' or '-'.")
-        users_folder = _users_folder(request.workdir) if request.workdir else None
+        users_folder = _users_folder(request.workdir, self._backend.home) if request.workdir else None
         folder = sessions.folder(session_id)
         if sessions.find(session_id) or folder.exists():
             raise OdError("session-exists", f"The session id {session_id!r} is taken.")
@@ -108,9 +109,12 @@ def clear_system_errors() -> Iterator[None]:
         raise OdError("system-error", f"Nothing was started. {describe_os_error(error)}. {remedy}") from error
 
 
-def _users_folder(workdir: str) -> str:
-    folder = Path(workdir).expanduser().resolve()
-    if not folder.is_dir():
+def _users_folder(workdir: str, home: Home) -> str:
+    folder = os.path.realpath(os.path.expanduser(workdir))
+    if not os.path.isdir(folder):
         problem = f"{folder} is not a folder"
-        raise OdError("invalid-input", f"The working folder {problem}.", {"fields": {"workdir": problem}})
-    return str(folder)
+    elif folder == os.path.realpath(home.data):
+        problem = f"{folder} is where od-tui keeps its own data"
+    else:
+        return folder
+    raise OdError("invalid-input", f"The working folder {problem}.", {"fields": {"workdir": problem}})

@@ -19,6 +19,7 @@ from od_tui.plugins.context import gather_context
 from od_tui.plugins.model import Plugin, Stage
 from od_tui.sessions.objects import FileEntry, Objects
 from od_tui.sessions.records import RunRequest, Snapshot
+from od_tui.sessions.workspace import ASIDE
 
 LARGEST_INPUT_FILE = 200 * 1024**2
 
@@ -45,7 +46,7 @@ def draft(catalog: Catalog, request: RunRequest, *, aside: bool = False, allow_g
     else:
         values, gaps = require_values(plugin.inputs, request.inputs), {}
     context = gather_context(plugin, catalog, request.design_system)
-    prefix = f".od-tui/{plugin.id}-{plugin.summary.digest[:6]}/" if aside or request.workdir else ""
+    prefix = f"{ASIDE}/{plugin.id}-{plugin.summary.digest[:6]}/" if aside or request.workdir else ""
     sources = {f"{prefix}{path}": source for path, source in context.files.items()}
     inputs = dict(values)
     for field in plugin.inputs:
@@ -95,7 +96,7 @@ def would_collide(draft: Draft, workspace: Path) -> bool:
 def _require_sound(plugin: Plugin) -> None:
     if errors := plugin.errors:
         raise OdError(
-            "plugin-invalid",
+            "invalid-plugin",
             f"{plugin.id} cannot run: {errors[0].describe()}\n"
             f"See all its faults with: od-tui plugin validate {plugin.summary.path}",
             {"pluginId": plugin.id, "errors": [finding.message for finding in errors]},

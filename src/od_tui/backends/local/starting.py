@@ -44,20 +44,20 @@ class Starter:
             )
         if not request.plugin and not (session and session.snapshot_id):
             return self._start_without_plugin(session, request)
+        form = self._over_prepared_form(request, session) if session and session.snapshot_id else request
         with clear_system_errors():
-            if session and not request.plugin:
-                snapshot = self._pinned_snapshot(session, request)
-                agent = self.agent(request, session)
+            if session and not form.plugin:
+                snapshot = self._store.sessions.snapshot(session.snapshot_id or "")
+                snapshot = replace(snapshot, grants=self._preparer.regrant(snapshot, form))
+                agent = self.agent(form, session)
             else:
-                pending = self._preparer.draft(request, session)
-                agent = self.agent(request, session)
+                pending = self._preparer.draft(form, session)
+                agent = self.agent(form, session)
                 session = (
-                    self._preparer.pin(session, pending)
-                    if session
-                    else self._preparer.create(request, pending)
+                    self._preparer.pin(session, pending) if session else self._preparer.create(form, pending)
                 )
                 snapshot = self._store.sessions.snapshot(session.snapshot_id or "")
-            return self.launch(self.pipeline_run(session, snapshot, request, agent), request)
+            return self.launch(self.pipeline_run(session, snapshot, form, agent), request)
 
     def send(self, session_id: str, text: str, options: RunRequest) -> Run:
         request = replace(options, session_id=session_id, message=text)
@@ -72,7 +72,14 @@ class Starter:
         if run.status in ACTIVE or run.status == "succeeded":
             state = "is still going" if run.status in ACTIVE else "has finished"
             raise OdError("not-resumable", f"The run {state}, so there is nothing to resume.")
-        if any(other.kind == run.kind for other in self._store.runs.all(run.session_id, active=True)):
+        runs = self._store.runs.all(run.session_id)
+        if later := _taken_over_by(run, runs):
+            raise OdError(
+                "not-resumable",
+                f"The run's work was taken over by the run {later.id}, whose status is {later.status}.",
+                {"runId": later.id},
+            )
+        if any(other.kind == run.kind and other.status in ACTIVE for other in runs):
             raise OdError(
                 "not-resumable", "The session already has such a run going. Wait for it, or stop it."
             )
@@ -128,14 +135,27 @@ class Starter:
                 runs.note_process(run.id, worker)
         return run
 
-    def _pinned_snapshot(self, session: Session, request: RunRequest) -> Snapshot:
-        snapshot = self._store.sessions.snapshot(session.snapshot_id or "")
-        has_run = any(
-            run.kind == "pipeline" and run.snapshot_id == snapshot.id
-            for run in self._store.runs.all(session.id)
+    def _over_prepared_form(self, request: RunRequest, session: Session) -> RunRequest:
+        """What a session was created with holds for its first run of that plugin, unless it is given anew."""
+        pinned = self._store.sessions.snapshot(session.snapshot_id or "")
+        plugin = self._backend.plugins.get(request.plugin) if request.plugin else pinned.plugin
+        runs = self._store.runs.all(session.id)
+        if plugin.id != pinned.plugin.id or any(
+            run.kind == "pipeline" and run.snapshot_id == pinned.id for run in runs
+        ):
+            return request
+        prepared = pinned.request
+        is_as_agreed = plugin.summary.digest == pinned.plugin.summary.digest
+        return replace(
+            request,
+            message=request.message or prepared.message,
+            agent=request.agent or prepared.agent,
+            model=request.model or (prepared.model if request.agent in (None, prepared.agent) else None),
+            skipped_stages=request.skipped_stages or prepared.skipped_stages,
+            design_system=request.design_system or prepared.design_system,
+            max_tokens=request.max_tokens or prepared.max_tokens,
+            grants=(*request.grants, *(pinned.grants if is_as_agreed else ())),
         )
-        request = request if has_run else replace(request, grants=(*request.grants, *snapshot.grants))
-        return replace(snapshot, grants=self._preparer.regrant(snapshot, request))
 
     def _new_run(self, session: Session, request: RunRequest, agent: AgentInfo) -> Run:
         earlier = [run for run in self._store.runs.all(session.id) if run.agent_id == agent.id]
@@ -174,6 +194,13 @@ class Starter:
             if request.request_id
             else None
         )
+
+
+def _taken_over_by(run: Run, runs: list[Run]) -> Run | None:
+    """The newest run of the same work. To resume an older one would redo stages over their later results."""
+    work = (run.kind, run.snapshot_id, run.message)
+    newest = next(each for each in reversed(runs) if (each.kind, each.snapshot_id, each.message) == work)
+    return None if newest.id == run.id else newest
 
 
 def _digest(request: RunRequest) -> str:
