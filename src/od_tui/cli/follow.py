@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,12 +11,14 @@ from threading import Event as Stop
 from threading import Thread
 
 from od_tui.backends.protocol import Backend
+from od_tui.cli.options import split_commas
 from od_tui.cli.output import print_json, say, warn
-from od_tui.core.errors import EXIT_CODES, OdError
+from od_tui.core.errors import OdError
 from od_tui.sessions.records import Run
-from od_tui.sessions.state import Question, RunState
+from od_tui.sessions.state import RunState
 
 _ERROR_CODES = {"AGENT_AUTH_REQUIRED": "agent-auth-required", "AGENT_UNAVAILABLE": "agent-unavailable"}
+_SECONDS_TO_START = 2.0
 
 
 def add_follow(parser: ArgumentParser) -> None:
@@ -25,6 +28,8 @@ def add_follow(parser: ArgumentParser) -> None:
 def report_started(backend: Backend, run: Run, options: Namespace) -> int:
     if not options.json:
         say(f"[run] started run {run.id}")
+        if ignored := _ignored_grants(run, options):
+            warn(f"Not granted, since the plugin has no such capability: {', '.join(ignored)}")
     if options.follow:
         return follow(backend, run, as_json=options.json)
     if options.json:
@@ -34,20 +39,36 @@ def report_started(backend: Backend, run: Run, options: Namespace) -> int:
     return 0
 
 
+def _ignored_grants(run: Run, options: Namespace) -> list[str]:
+    asked = split_commas(getattr(options, "grant_caps", []))
+    return [name for name in asked if run.grants and name not in run.grants]
+
+
 def follow(backend: Backend, run: Run, *, as_json: bool) -> int:
     try:
         with _reporting_connection(backend, quietly=as_json):
+            try:
+                _wait_for_turn(backend, run, as_json)
+            except OdError as error:
+                if error.code != "daemon-not-reachable":  # following waits for it to come back
+                    raise
             state = _show(backend, run, as_json)
     except KeyboardInterrupt:
-        warn(f"The run goes on. Stop it with: od-tui run cancel {run.id}")
-        return EXIT_CODES["canceled"]
+        message = f"The run goes on. Stop it with: od-tui run cancel {run.id}"
+        raise OdError("canceled", message, {"runId": run.id, "projectId": run.session_id}) from None
     # With Open Design a question ends the run, and its answer starts the next.
     if state.question and backend.runs.all(run.session_id)[-1].id == run.id:
-        _answer(backend, run, state.question, as_json)
+        _answer(backend, state, as_json)
         return follow(backend, backend.runs.all(run.session_id)[-1], as_json=as_json)
+    if sys.stdout.isatty() and not as_json:
+        say(
+            f"Resume it with: od-tui run resume {run.id}"
+            if state.resumable and "resume" in backend.features
+            else f"Follow up with: od-tui session send {run.session_id} TEXT"
+        )
     if state.status == "succeeded":
         return 0
-    data = {"runId": run.id, "reason": state.reason}
+    data = {"runId": run.id, "projectId": run.session_id, "reason": state.reason}
     if state.status == "canceled":
         raise OdError("canceled", "The run was stopped.", data)
     failure = state.failure
@@ -79,6 +100,26 @@ def _reporting_connection(backend: Backend, *, quietly: bool) -> Iterator[None]:
         stop.set()
 
 
+def _wait_for_turn(backend: Backend, run: Run, as_json: bool) -> None:
+    """A queued run has no events yet, and the run before it may be waiting for an answer."""
+    from od_tui.sessions.fold import fold
+
+    if "resume" not in backend.features:  # Open Design keeps no run waiting
+        return
+    began, is_told = time.monotonic(), as_json or not sys.stderr.isatty()
+    while backend.runs.get(run.id).status == "queued":
+        for ahead in backend.runs.all(run.session_id, active=True):
+            if ahead.id != run.id and ahead.status == "awaiting_input":
+                _answer(backend, fold(ahead, backend.runs.events(ahead.id)), as_json, is_shown=False)
+        is_slow = time.monotonic() - began > _SECONDS_TO_START
+        if is_slow and not is_told:
+            warn(
+                "The run is queued: it starts when there is room, and those before it in its session have ended."
+            )
+            is_told = True
+        time.sleep(0.3 if is_slow else 0.02)
+
+
 def _show(backend: Backend, run: Run, as_json: bool) -> RunState:
     from od_tui.cli.run_printer import RunPrinter
     from od_tui.sessions.fold import RunFold
@@ -91,22 +132,26 @@ def _show(backend: Backend, run: Run, as_json: bool) -> RunState:
         for event in batch:
             folding.apply(event)
             if printer:
-                printer.catch_up()
+                printer.catch_up(folding.take_changed())
             else:
                 print_json(event._asdict(), compact=True)
-        if (
-            state.question
-            and state.status == "awaiting_input"
-            and not backend.runs.events(run.id, batch[-1].id, 1)
-        ):
-            _answer(backend, run, state.question, as_json)
+        if state.status == "awaiting_input" and not backend.runs.events(run.id, batch[-1].id, 1):
+            _answer(backend, state, as_json)
     return state
 
 
-def _answer(backend: Backend, run: Run, question: Question, as_json: bool) -> None:
+def _answer(backend: Backend, state: RunState, as_json: bool, *, is_shown: bool = True) -> None:
     from od_tui.cli.answering import ask_on_terminal
+    from od_tui.cli.run_printer import print_changes
     from od_tui.core.codec import to_json
 
+    def is_open() -> bool:
+        later = [] if state.ended else backend.runs.events(run.id, state.last_event_id)
+        return not any(event.event in ("genui_surface_response", "end") for event in later)
+
+    run, question = state.run, state.question
+    if question is None:
+        return
     if as_json or not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise OdError(
             "awaiting-input",
@@ -114,9 +159,13 @@ def _answer(backend: Backend, run: Run, question: Question, as_json: bool) -> No
             f"od-tui run answer {run.id} --value-json JSON",
             {"runId": run.id, "question": to_json(question)},
         )
+    if not is_shown:
+        say(f"? {question.title}")
+    if question.kind == "diff-review" and "checkpoints" in backend.features:
+        print_changes(backend.files.diff(run.session_id))
     while True:
         try:
-            backend.runs.answer(run.id, ask_on_terminal(question), question.id)
+            backend.runs.answer(run.id, ask_on_terminal(question, is_open), question.id)
         except OdError as error:
             warn(error.message)
             if error.code in ("missing-input", "invalid-input"):

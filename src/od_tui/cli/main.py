@@ -77,3 +77,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except OSError as error:
         print_error(OdError("system-error", describe_os_error(error)), as_json="--json" in arguments)
         return EXIT_FAILED
+    except Exception as error:
+        if "--json" not in arguments:
+            raise
+        print_error(_internal_error(error), as_json=True)
+        return EXIT_FAILED
+
+
+def _internal_error(error: Exception) -> OdError:
+    import traceback
+
+    from od_tui.core.redact import redact
+
+    message = redact(f"od-tui itself failed ({type(error).__name__}: {error}).")
+    return OdError(
+        "internal-error", message, {"traceback": redact("".join(traceback.format_exception(error)))}
+    )

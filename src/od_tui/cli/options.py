@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from od_tui.core.home import Home
     from od_tui.core.settings import Settings
     from od_tui.sessions.records import RunRequest
+
+_LARGEST_NUMBER = 10**12
 
 
 def add_json(parser: ArgumentParser) -> None:
@@ -44,7 +47,9 @@ def add_common(parser: ArgumentParser) -> None:
 
 
 def add_agent(parser: ArgumentParser) -> None:
-    parser.add_argument("--agent", metavar="ID", help="the agent to use; 'od-tui doctor' lists them")
+    parser.add_argument(
+        "--agent", type=not_empty, metavar="ID", help="the agent to use; 'od-tui doctor' lists them"
+    )
     parser.add_argument("--model", help="the model to ask the agent for")
     parser.add_argument(
         "--max-tokens", type=positive_number, metavar="N", help="end the run past this budget"
@@ -74,7 +79,9 @@ def add_request(parser: ArgumentParser) -> None:
         metavar="ID",
         help="leave out an added stage (repeatable)",
     )
-    parser.add_argument("--workdir", metavar="FOLDER", help="work in this folder, not in a fresh workspace")
+    parser.add_argument(
+        "--workdir", type=not_empty, metavar="FOLDER", help="work in this folder, not in a fresh workspace"
+    )
     add_agent(parser)
     add_grants(parser)
 
@@ -88,7 +95,16 @@ def positive_number(text: str) -> int:
         raise ArgumentTypeError(str(error)) from error
     if number < 1 or number != int(number):
         raise ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    if number > _LARGEST_NUMBER:
+        raise ArgumentTypeError(f"{text!r} is more than {_LARGEST_NUMBER:,}")
     return int(number)
+
+
+def not_empty(text: str) -> str:
+    """For an option where a script's unset variable must not pass for the default."""
+    if not text.strip():
+        raise ArgumentTypeError("its value is empty")
+    return text
 
 
 def split_commas(values: list[str]) -> tuple[str, ...]:
@@ -113,13 +129,14 @@ def read_request(options: Namespace, plugin: str | None) -> RunRequest:
 
 
 def read_json_option(flag: str, text: str) -> Any:
-    """JSON given in place, or as @FILE."""
+    """JSON given in place, as @FILE, or on stdin as @-."""
     from od_tui.core.files import decode_text
     from od_tui.core.loose_json import loads
 
     if text.startswith("@"):
         try:
-            text = decode_text(Path(text[1:]).expanduser().read_bytes())
+            path = Path(os.path.expanduser(text[1:]))
+            text = decode_text(sys.stdin.buffer.read() if text == "@-" else path.read_bytes())
         except OSError as error:
             raise OdError("bad-usage", f"{flag}: cannot read {text[1:]}: {error.strerror}") from error
     try:
@@ -151,7 +168,7 @@ def read_environment() -> tuple[Home, Settings]:
 def plugin_folders(options: Namespace) -> list[Path]:
     folders = []
     for name in [*getattr(options, "folders", []), *getattr(options, "plugins", [])]:
-        folder = Path(name).expanduser().absolute()
+        folder = Path(os.path.expanduser(name)).absolute()
         if not folder.is_dir():
             raise OdError("bad-usage", f"{name!r} is not a folder or a command (see 'od-tui --help')")
         folders.append(folder)

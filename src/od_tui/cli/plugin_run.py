@@ -71,7 +71,9 @@ def prompt(options: Namespace) -> None:
 
 def run_arguments(parser: ArgumentParser) -> None:
     apply_arguments(parser)
-    parser.add_argument("--project", metavar="SESSION", help="run in this session, not in a new one")
+    parser.add_argument(
+        "--project", type=shared.not_empty, metavar="SESSION", help="run in this session, not in a new one"
+    )
     parser.add_argument("--title", help="of the new session")
     parser.add_argument("--unattended", action="store_true", help="take defaults for questions; never wait")
     add_follow(parser)

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 
 from od_tui.cli import options as shared
 from od_tui.cli.follow import add_follow, report_started
-from od_tui.cli.output import confirm, print_json, print_table, say
+from od_tui.cli.output import confirm, print_json, print_table, say, warn
 from od_tui.cli.records import local_time, run_json
 from od_tui.core.codec import to_json
 from od_tui.core.errors import OdError
@@ -143,7 +143,15 @@ def send(options: Namespace) -> int:
         unattended=options.unattended,
     )
     with shared.open_backend(options) as backend:
-        return report_started(backend, backend.runs.send(options.session, options.text, request), options)
+        run = backend.runs.send(options.session, options.text, request)
+        if (
+            not (options.json or options.follow)
+            and backend.sessions.get(run.session_id).status == "awaiting_input"
+        ):
+            warn(
+                "The message is queued behind a run that waits for an answer. Following it shows the question."
+            )
+        return report_started(backend, run, options)
 
 
 def rerun_arguments(parser: ArgumentParser) -> None:
