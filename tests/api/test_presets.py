@@ -4,8 +4,10 @@ import pytest
 
 from od_tui.core.errors import OdError
 from od_tui.sessions.records import RunRequest
+from od_tui.workflows.automations import Automations
 from od_tui.workflows.presets import Presets
 from od_tui.workflows.triggers import format_interval, parse_interval
+from support.runs import finish
 
 INPUTS = [{"name": "topic", "required": True}, {"name": "logo", "type": "file"}]
 QUESTION = '<question-form id="tone">{"questions": [{"id": "tone", "label": "Tone?"}]}</question-form>'
@@ -148,3 +150,16 @@ def test_intervals_are_read_as_people_write_them(text, shown):
 def test_an_unclear_interval_is_refused(text):
     with pytest.raises(OdError, match="not an interval"):
         parse_interval(text)
+
+
+def test_a_design_system_from_a_named_folder_is_found_again(sandbox):
+    sandbox.plugin()
+    sandbox.plugin("design-system-tide", skill=None, files={"DESIGN.md": "# Tide\n\nUse sea green."})
+    sandbox.scripted_agent()
+    sandbox.cli_json("preset", "save", "weekly", "card", "--plugins", "../plugins", "--design-system", "tide")
+
+    assert sandbox.cli("preset", "run", "weekly").returncode == 0
+    server_backend = sandbox.backend(sandbox.cwd)
+    finish(server_backend, Automations(server_backend).trigger("weekly", "manual", {}))
+
+    assert ["Use sea green." in turn["prompt"] for turn in sandbox.turns()] == [True, True]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ from od_tui.cli.options import (
     add_plugin_folders,
     add_request,
     open_backend,
+    plugin_folders,
     read_request,
 )
 from od_tui.cli.output import print_json, print_table, say, warn
@@ -62,7 +64,7 @@ def save(options: Namespace) -> None:
             if error.code != "missing-input":
                 raise
             warn(f"{error.message}. It has to come with each run, by --input or in a webhook's body.")
-    preset = _presets().save(options.preset, request, plugin)
+    preset = _presets().save(options.preset, request, plugin, plugin_folders(options))
     if options.json:
         print_json({"preset": triggers.describe(preset)})
     else:
@@ -84,7 +86,9 @@ def run(options: Namespace) -> int:
 
     given = read_request(options, None)
     changes = {name: value for name, value in vars(given).items() if value and name != "inputs"}
-    request = replace(_presets().get(options.preset).unattended_request(given.inputs), **changes)
+    preset = _presets().get(options.preset)
+    request = replace(preset.unattended_request(given.inputs), **changes)
+    options.plugins = [*options.plugins, *filter(os.path.isdir, preset.folders)]
     with open_backend(options) as backend:
         return report_started(backend, backend.runs.start(request), options)
 

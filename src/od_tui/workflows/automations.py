@@ -10,7 +10,8 @@ import logging
 import threading
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import httpx
@@ -90,7 +91,8 @@ class Automations:
             raise OdError("invalid-input", message, {"fields": problems})
 
     def _start(self, preset: Preset, source: Source, inputs: Mapping[str, Any]) -> Run:
-        run = self._backend.runs.start(preset.unattended_request(inputs))
+        with closing(self._backend.with_folders(map(Path, preset.folders))) as backend:
+            run = backend.runs.start(preset.unattended_request(inputs))
         preset.automation.open_runs[run.id] = source
         self.publish(
             "triggered", preset.name, {"source": source, "runId": run.id, "sessionId": run.session_id}

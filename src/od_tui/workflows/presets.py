@@ -6,7 +6,7 @@ import fcntl
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -42,6 +42,7 @@ class Preset:
     request: RunRequest
     plugin_id: str = ""  # `request.plugin` may be a folder
     automation: Automation = field(default_factory=Automation)
+    folders: tuple[str, ...] = ()  # named when it was saved; its design system and skills may be there
 
     def unattended_request(self, inputs: Mapping[str, Any]) -> RunRequest:
         """With `inputs` laid over the saved ones."""
@@ -81,7 +82,9 @@ class Presets:
         except (OSError, ValueError, TypeError, RecursionError) as error:
             raise OdError("invalid-preset", f"{path} cannot be read: {error}") from error
 
-    def save(self, name: str, request: RunRequest, plugin: Plugin | None = None) -> Preset:
+    def save(
+        self, name: str, request: RunRequest, plugin: Plugin | None = None, folders: Iterable[Path] = ()
+    ) -> Preset:
         """Replaces a preset of that name, and keeps its automation.
 
         Given the plugin, paths are made absolute, so that the preset runs from any folder. Grants are
@@ -94,7 +97,9 @@ class Presets:
         with self._locked():
             automation = self.get(name).automation if name in self.names() else Automation()
             request = _anchored(request, plugin) if plugin else request
-            return self._write(Preset(name, request, plugin_id, automation))
+            return self._write(
+                Preset(name, request, plugin_id, automation, tuple(map(os.path.abspath, folders)))
+            )
 
     @contextmanager
     def editing(self, name: str) -> Iterator[Preset]:
