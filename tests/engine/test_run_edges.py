@@ -1,5 +1,6 @@
 """Runs at their edges: spent budgets, endless output, second resumptions and awkward folders."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -102,6 +103,20 @@ def test_a_file_given_as_an_answer_stays_out_of_the_users_way(sandbox):
     finish(backend, run)
     assert [path.name for path in sandbox.cwd.iterdir()] == [".od-tui"]
     assert (sandbox.cwd / sandbox.turns()[1]["prompt"].split()[-1]).read_text() == "<svg/>"
+
+
+def test_a_plain_claude_stream_gives_its_tokens_and_only_json_that_others_can_read(sandbox):
+    arguments = '{"size": 1e999, "tree": ' + "[" * 900 + "]" * 900 + "}"
+    call = '{"type": "tool_use", "id": "c", "name": "Write", "input": ' + arguments + "}"
+    result = {"type": "result", "usage": {"input_tokens": 7, "output_tokens": 3}}
+    stream = sandbox.root / "stream.jsonl"
+    stream.write_text('{"type": "assistant", "message": {"content": [' + call + "]}}\n" + json.dumps(result))
+    sandbox.configure(agents={"plain": {"protocol": "claude", "command": ["/bin/sh", "-c", f"cat {stream}"]}})
+    followed = sandbox.cli("plugin", "run", sandbox.plugin(), "--agent", "plain", "--follow", "--json")
+    events = [json.loads(line, parse_constant=pytest.fail) for line in followed.stdout.splitlines()]
+    assert events[1]["data"]["input"]["size"] == "inf"
+    assert "nested too deeply" in followed.stdout
+    assert (followed.returncode, events[-1]["data"]["usage"]["total_tokens"]) == (0, 10)
 
 
 def test_a_form_in_discarded_text_is_not_asked_when_the_run_ends():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import math
 from typing import Any
 
 from od_tui.agents import protocol as agent
@@ -16,6 +17,7 @@ from od_tui.sessions.store.sessions import Thread
 
 LONGEST_TOOL_RESULT = 1024**2
 LONGEST_TURN = 32 * 1024**2  # characters of text and thinking
+_DEEPEST_ARGUMENT = 100
 
 
 class TurnHost:
@@ -50,7 +52,7 @@ class TurnHost:
                 self._log(AgentData(type="text_discarded"))
             case agent.ToolCall(call_id, name, arguments, parent, command):
                 self._messages.append([])
-                call = AgentData(type="tool_use", id=call_id, name=name, input=arguments)
+                call = AgentData(type="tool_use", id=call_id, name=name, input=_storable(arguments))
                 self._log(call, parentId=parent, command=command)
             case agent.ToolResult(call_id, content, is_error, exit_code):
                 if len(content) > LONGEST_TOOL_RESULT:
@@ -109,3 +111,14 @@ class TurnHost:
 
     def _log(self, data: AgentData, **optional: Any) -> None:
         self._context.log.add("agent", {**data, **{k: v for k, v in optional.items() if v is not None}})
+
+
+def _storable(value: Any, depth: int = 0) -> Any:
+    """Verbatim, but for what other programs could not read back as JSON."""
+    if depth > _DEEPEST_ARGUMENT:
+        return "(nested too deeply to keep)"
+    if isinstance(value, dict):
+        return {key: _storable(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_storable(item, depth + 1) for item in value]
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value

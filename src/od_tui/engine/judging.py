@@ -83,13 +83,10 @@ class Judge:
             if name in condition.signals:
                 await self._run_command(name, purpose, verdict)
         if "preview.ok" in condition.signals:
-            problems = await asyncio.to_thread(self._preview_problems)
-            verdict.signals["preview.ok"] = SignalData(
-                value=not problems, origin="measured", detail="; ".join(problems)
-            )
+            verdict.signals["preview.ok"] = await asyncio.to_thread(self._measure_preview)
 
-    def _preview_problems(self) -> list[str]:
-        from od_tui.pages.check import check_preview
+    def _measure_preview(self) -> SignalData:
+        from od_tui.pages.check import check_page
         from od_tui.pages.entry import find_entry
 
         context = self._context
@@ -97,7 +94,8 @@ class Judge:
         made = changed_paths(context.store.checkpoints.earliest(context.session.id), files)
         # The plugin's own example, untouched, is not a result.
         others = [path for path, entry in files.items() if self._snapshot.files.get(path) != entry.digest]
-        return check_preview(context.workspace, find_entry(made) or find_entry(others), context.settings)
+        check = check_page(context.workspace, find_entry(made) or find_entry(others), context.settings)
+        return SignalData(value=check.ok, origin="measured", detail=check.detail)
 
     async def _run_command(self, name: str, purpose: Purpose, verdict: Verdict) -> None:
         command = find_command(purpose, self._context.workspace, self._snapshot.inputs)

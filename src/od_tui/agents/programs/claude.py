@@ -143,7 +143,10 @@ class ClaudeReader(TurnReader):
     def _read_result(self, result: Json) -> None:
         """The totals add the cost, and the requests that were not streamed to us."""
         memory = self.turn.memory
-        self.spend(excess(since_last_total(memory, _thread_usage(result)), recall_usage(memory, "early")))
+        spent = since_last_total(memory, _thread_usage(result))
+        if not result["modelUsage"]:  # not every program that writes this format has it
+            spent += _request_usage(result["usage"])
+        self.spend(excess(spent, recall_usage(memory, "early")))
         memory.pop("early", None)
         self.has_ended = True
         self.error = self._failure(result) if result["is_error"] else None  # `subtype` is "success" even then
