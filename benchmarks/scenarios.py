@@ -135,7 +135,7 @@ class Bench:
     def stream(self) -> Iterator[Figure]:
         machine = self.machine("stream", "streaming")
         with machine.open(OD_TUI, self.plugins(1)) as app:
-            _submit(app, "w1")
+            _submit(app, "1 w")
             app.send("/")
             keys = _type(app, "quickzebrajump", lambda typed: [f"/ {typed} "])
             yield Figure(f"Key to screen while {DELTAS:,} deltas stream", median(keys), "echo", 2)
@@ -145,7 +145,7 @@ class Bench:
         said = json.loads(machine.run("session", "show", session, "--json")[1])["messages"][-1]["text"]
         assert said.split()[:DELTAS] == [f"w{number}" for number in range(DELTAS)], "a delta was lost"
         with machine.open(OD_TUI, self.plugins(1), "--low-bandwidth", size=(80, 24)) as app:
-            _submit(app, " w")
+            _submit(app, "1 w")
             began, before = time.monotonic(), app.bytes_written
             rate = 1 / (app.see(LAST_WORDS) - began) * (app.bytes_written - before) / 1000
             yield Figure("Output while they stream, low bandwidth, 80x24", rate, "KB/s", 15)

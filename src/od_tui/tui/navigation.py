@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 PLUGINS = "plugins"
 SESSIONS = "sessions"
+_SECONDS_TO_SETTLE = 0.7
 
 
 def plugins_tab() -> Screen[Any]:
@@ -35,6 +37,8 @@ def open_form(
     from od_tui.tui.form.screen import FormScreen
 
     app.push_screen(FormScreen(plugin_id, request, session))
+    # While the form is being read, and not once it has been sent.
+    app.set_timer(_SECONDS_TO_SETTLE, lambda: import_module("od_tui.tui.run.screen"))
 
 
 def apply_plugin(app: App[Any], session: Session) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, TypeAlias
 
 from textual.content import Content
@@ -42,15 +43,20 @@ def plugin_of(row: Row) -> str:
     return row.plugin if isinstance(row, PresetRow) else row.id
 
 
-def draw_row(row: Row, width: int) -> Content:
+def draw_row(row: Row, width: int) -> tuple[Content, Content]:
     """Two lines. A list with one-line rows shows the first."""
-    if isinstance(row, PresetRow):
-        title = Content.assemble((f"{glyphs.STAR} ", "$accent"), paint.line(row.preset.name))
-        right, about = Content.styled("preset", "not bold $accent"), f"A saved form of {row.preset.plugin_id}"
-    else:
-        title, about = paint.line(row.title), row.description[: 2 * width]
-        right = paint.joined([_mark(row), paint.line(row.mode[:14], _QUIET)], " ")
-    return Content.assemble(paint.spread(title, right, width), "\n", paint.line(about, paint.MUTED))
+    if not isinstance(row, PresetRow):
+        return _draw_plugin(row, width)
+    title = Content.assemble((f"{glyphs.STAR} ", "$accent"), paint.line(row.preset.name))
+    about = paint.line(f"A saved form of {row.preset.plugin_id}", paint.MUTED)
+    return paint.spread(title, Content.styled("preset", "not bold $accent"), width), about
+
+
+@lru_cache(maxsize=256)
+def _draw_plugin(plugin: PluginSummary, width: int) -> tuple[Content, Content]:
+    right = paint.joined([_mark(plugin), paint.line(plugin.mode[:14], _QUIET)], " ")
+    about = paint.line(plugin.description[: 2 * width], paint.MUTED)
+    return paint.spread(paint.line(plugin.title), right, width), about
 
 
 def _mark(plugin: PluginSummary) -> Content:

@@ -2,6 +2,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from textual.geometry import Size
+from textual.reactive import Reactive
 from textual.suggester import Suggester
 from textual.widgets import Input
 
@@ -22,6 +24,8 @@ class LineInput(Input):
         & > .input--placeholder, & > .input--suggestion { text-style: italic; }
     }
     """
+
+    virtual_size = Reactive(Size(0, 0))  # Textual's own would lay the screen out again at every key
 
     def __init__(
         self,

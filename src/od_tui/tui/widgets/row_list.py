@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from textual.cache import LRUCache
 from textual.content import Content
 from textual.events import Click
 from textual.geometry import Region, Size
@@ -18,6 +19,8 @@ from od_tui.tui.widgets import paint
 T = TypeVar("T")
 
 _CURSOR = Content.styled(f"{glyphs.CURSOR} ", "$primary")
+_BLANK = Content()
+_STRIPS_KEPT = 512
 _MARGIN = 3  # the cursor, the space after it, and one at the right
 
 
@@ -53,7 +56,7 @@ class RowList(ScrollView, Generic[T], can_focus=True, inherit_bindings=False):
 
     def __init__(
         self,
-        draw: Callable[[T, int], Content],
+        draw: Callable[[T, int], Content | Sequence[Content]],
         key: Callable[[T], Hashable] = id,
         *,
         row_height: int = 1,
@@ -66,7 +69,8 @@ class RowList(ScrollView, Generic[T], can_focus=True, inherit_bindings=False):
         self._row_height = row_height
         self._empty = Content()
         self._width = 0
-        self._drawn: dict[int, list[Content]] = {}  # during one repaint
+        self._drawn: dict[int, Sequence[Content]] = {}  # during one repaint
+        self._strips: LRUCache[Hashable, Strip] = LRUCache(_STRIPS_KEPT)
         self.rows: Sequence[T] = ()
         self.index = 0
 
@@ -85,11 +89,19 @@ class RowList(ScrollView, Generic[T], can_focus=True, inherit_bindings=False):
             self.index = max(0, min(self.index, len(rows) - 1)) if found is None else found
         else:
             self.index = 0
-        self.virtual_size = Size(0, len(rows) * self._row_height)
+        self._set_length(len(rows) * self._row_height)
         self._keep_cursor_in_view()
         self.refresh()
         if self.current != before:
             self.post_message(self.Highlighted(self, self.current))
+
+    def _set_length(self, lines: int) -> None:
+        """A new layout costs more than the rows do, and only a scrollbar that comes or goes needs one."""
+        if self.show_vertical_scrollbar and lines > self.size.height:
+            self.set_reactive(ScrollView.virtual_size, Size(0, lines))
+            self.vertical_scrollbar.window_virtual_size = lines
+        else:
+            self.virtual_size = Size(0, lines)
 
     def set_row_height(self, lines: int) -> None:
         if lines != self._row_height:
@@ -118,7 +130,8 @@ class RowList(ScrollView, Generic[T], can_focus=True, inherit_bindings=False):
         if height := self.size.height:
             top = self.index * self._row_height
             wanted = max(min(self.scroll_offset.y, top), top + self._row_height - height)
-            self.scroll_to(y=wanted, animate=False, force=True)
+            if wanted != self.scroll_offset.y or wanted > self.max_scroll_y:
+                self.scroll_to(y=wanted, animate=False, force=True)
 
     def on_resize(self) -> None:
         self._keep_cursor_in_view()
@@ -129,29 +142,41 @@ class RowList(ScrollView, Generic[T], can_focus=True, inherit_bindings=False):
     def on_blur(self) -> None:
         self.refresh()
 
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._strips.clear()
+
     def render_lines(self, crop: Region) -> list[Strip]:
         self._width = self.scrollable_content_region.width
         self._drawn = {}
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        width = self._width
         if not self.rows:
-            lines = [Content(), *paint.wrap(self._empty, width - _MARGIN)]
-            return paint.to_strip(self, (lines[y] if y < len(lines) else Content()).pad_left(2), width)
+            lines = [Content(), *paint.wrap(self._empty, self._width - _MARGIN)]
+            return self._strip(lines[y] if y < len(lines) else _BLANK)
         index, part = divmod(y + self.scroll_offset.y, self._row_height)
         if index >= len(self.rows):
-            return paint.to_strip(self, Content(), width)
+            return self._strip(_BLANK)
         if index not in self._drawn:
-            self._drawn[index] = self._draw(self.rows[index], width - _MARGIN).split("\n")
+            drawn = self._draw(self.rows[index], self._width - _MARGIN)
+            self._drawn[index] = drawn.split("\n") if isinstance(drawn, Content) else drawn
         lines = self._drawn[index]
-        content = lines[part] if part < len(lines) else Content()
-        if content.cell_length > width - _MARGIN:
-            content = paint.fit(content, width - _MARGIN)
+        content = lines[part] if part < len(lines) else _BLANK
         if index != self.index:
-            return paint.to_strip(self, content.pad_left(2), width)
+            return self._strip(content)
         background = "on $selection" if self.has_focus or not self.can_focus else "on $panel"
-        return paint.to_strip(self, _CURSOR + content, width, background if part else f"bold {background}")
+        return self._strip(content, background if part else f"bold {background}")
+
+    def _strip(self, content: Content, cursor_style: str = "") -> Strip:
+        """Kept by what it shows, since filtering and scrolling mostly move rows that were drawn before."""
+        key = (content.plain, tuple(content.spans), cursor_style, self._width)
+        if (strip := self._strips.get(key)) is None:
+            if content.cell_length > self._width - _MARGIN:
+                content = paint.fit(content, self._width - _MARGIN)
+            line = _CURSOR + content if cursor_style else content.pad_left(2)
+            strip = self._strips[key] = paint.to_strip(self, line, self._width, cursor_style)
+        return strip
 
     def on_click(self, event: Click) -> None:
         if offset := event.get_content_offset(self):

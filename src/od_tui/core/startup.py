@@ -1,0 +1,10 @@
+"""What each of our processes does first."""
+
+import gc
+
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000
+
+
+def collect_garbage_less_often() -> None:
+    """Imports and the fold make many objects that all live on, and looking through them is time lost."""
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
