@@ -1,6 +1,7 @@
 import hashlib
 import os
 import shutil
+import subprocess
 import tarfile
 
 import pytest
@@ -78,3 +79,43 @@ def test_the_command_writes_an_archive_that_installs(sandbox, shop):
     with tarfile.open(archive) as packed:
         assert packed.getnames() == ["card/SKILL.md", "card/open-design.json"]
     assert shop.install(archive) == ["card"]
+
+
+def git(folder, *arguments):
+    subprocess.run(["git", *arguments], cwd=folder, check=True, capture_output=True)
+
+
+@pytest.mark.parametrize("repository", ["none", "its own", "around it", "one that ignores it"])
+def test_what_git_ignores_is_left_out(sandbox, repository):
+    private = {"drafts/é 1.md": "x", "client.csv": "x", "assets/raw.psd": "x"}
+    rules = {".gitignore": "drafts/\n*.csv\n!prices.csv\n", "assets/.gitignore": "*.psd\n"}
+    folder = sandbox.plugin(files=private | rules | {"prices.csv": "x"}, context={"assets": ["./assets"]})
+    (folder / "latest.md").symlink_to("drafts/é 1.md")
+    if repository != "none":
+        git(folder if repository == "its own" else folder.parent, "init")
+    if repository == "one that ignores it":
+        (folder.parent / ".gitignore").write_text("*\n")
+
+    bundle = bundle_plugin(folder)
+
+    assert set(bundle.files) == {"SKILL.md", "open-design.json", "prices.csv", *rules}
+    assert set(bundle.left_out) - {".git"} == {"drafts", "client.csv", "assets/raw.psd", "latest.md"}
+
+
+def test_an_ignored_file_that_the_plugin_needs_stops_the_pack_until_git_tracks_it(sandbox):
+    folder = sandbox.plugin(files={"dist/app.js": "x"}, context={"assets": ["./dist/app.js"]})
+    git(folder.parent, "init")
+    (folder.parent / ".gitignore").write_text("dist\n")
+    with pytest.raises(OdError, match=r"git ignores dist/app\.js"):
+        bundle_plugin(folder)
+    git(folder, "add", "--force", "dist")
+    assert "dist/app.js" in bundle_plugin(folder).files
+
+
+def test_without_git_ignore_rules_are_not_passed_over(sandbox, monkeypatch):
+    folder = sandbox.plugin()
+    monkeypatch.setenv("PATH", str(sandbox.bin))
+    assert "SKILL.md" in bundle_plugin(folder).files
+    (folder / ".gitignore").write_text("drafts\n")
+    with pytest.raises(OdError, match="needs 'git'"):
+        bundle_plugin(folder)

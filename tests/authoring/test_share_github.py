@@ -61,7 +61,7 @@ def hub(sandbox, monkeypatch):
 
 @pytest.fixture
 def card(sandbox):
-    files = {".env": "KEY=1", ".gitignore": "*.html\n", "assets/page.html": "<p>"}
+    files = {".env": "KEY=1", ".gitignore": "*.log\n", "run.log": "x", "assets/page.html": "<p>"}
     return sandbox.plugin(files=files, top={"description": "--help $(touch x) @everyone"})
 
 
@@ -94,9 +94,10 @@ def test_a_gh_that_is_signed_out_or_missing_is_named(sandbox, hub, card, monkeyp
     (hub.folder / "signed-out").touch()
     with pytest.raises(OdError, match="gh auth login"):
         contribute(bundle_plugin(card))
+    bundle = bundle_plugin(card)
     monkeypatch.setenv("PATH", str(sandbox.cwd))
     with pytest.raises(OdError, match="needs GitHub's 'gh'"):
-        publish(bundle_plugin(card))
+        publish(bundle)
 
 
 @pytest.mark.parametrize("fork", ["open-design", "open-design-1"])

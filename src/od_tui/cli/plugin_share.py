@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
@@ -26,7 +27,7 @@ def pack_arguments(parser: ArgumentParser) -> None:
 
 def pack(options: Namespace) -> None:
     bundle = _bundle(options)
-    target = Path(options.output or ".").expanduser()
+    target = Path(os.path.expanduser(options.output or "."))
     if target.is_dir() or (options.output or "").endswith("/"):
         target /= archives.archive_name(bundle)
     bundle = bundle.without(target)
@@ -99,7 +100,7 @@ def _send(bundle: Bundle, plan: str, options: Namespace, action: Callable[[], st
         intent = "would" if options.dry_run else "will"
         say(f"{_contents(bundle)}\nThis {intent} {plan}.", file=sys.stderr if options.json else sys.stdout)
     if asks and not confirm("Send them?"):
-        raise OdError("declined", "Nothing was sent.")
+        raise OdError("canceled", "Nothing was sent.")
     url = None if options.dry_run else action()
     if options.json:
         print_json(_contents_json(bundle, options) | {"plan": plan, "url": url})

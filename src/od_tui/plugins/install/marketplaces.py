@@ -75,7 +75,7 @@ class Marketplaces:
         # Otherwise one marketplace could take over the upgrades of another, by using its name.
         if self._file(name).exists() and (known := self._read(self._file(name))).source != str(source):
             raise OdError(
-                "marketplace-exists",
+                "already-exists",
                 f"A marketplace called {name} was added from {shown(known.source)}. Remove that one first.",
             )
         marketplace = Marketplace(name, str(source), entries, clock.now_ms())

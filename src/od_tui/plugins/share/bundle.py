@@ -14,6 +14,7 @@ from od_tui.plugins.discover import MARKERS
 from od_tui.plugins.install.contents import CLUTTER, is_executable, list_files, require_no_errors
 from od_tui.plugins.load import load_plugin
 from od_tui.plugins.model import Plugin
+from od_tui.plugins.share.ignored import ignored_paths
 from od_tui.plugins.share.secret_names import is_secret_name
 
 _BACKUP_NAMES = ("*~", ".*.sw?", ".#*", "#*#")
@@ -61,10 +62,16 @@ class Bundle:
 def bundle_plugin(folder: Path) -> Bundle:
     plugin = load_plugin(folder)
     require_no_errors(plugin)
+    ignored = ignored_paths(folder)
+    _refuse_ignored_parts(plugin, ignored)
     left_out: dict[str, str] = {}
 
+    def reason_to_leave_out(relative: str) -> str:
+        by_name = _reason_by_name(posixpath.basename(relative).lower(), plugin)
+        return by_name or ("git ignores it" if relative in ignored else "")
+
     def skip(relative: str) -> bool:
-        if reason := _reason_by_name(posixpath.basename(relative).lower(), plugin):
+        if reason := reason_to_leave_out(relative):
             left_out[relative] = reason
         return bool(reason)
 
@@ -72,11 +79,11 @@ def bundle_plugin(folder: Path) -> Bundle:
     for relative, original in list_files(folder, skip).items():
         content = original.read_bytes()
         text = decode_text(content)
-        if _is_link_to_left_out(original, folder, plugin):
+        if any(map(reason_to_leave_out, _with_parents(original.relative_to(folder.resolve())))):
             left_out[relative] = "links to a file that is left out"
         elif key := _KEY.search(text):
             line = text.count("\n", 0, key.start()) + 1
-            if _is_needed(relative, plugin):
+            if any(Path(relative).is_relative_to(path) for path in _needed(plugin)):
                 raise OdError("secret-found", f"{relative}:{line} holds what looks like a key. Take it out.")
             left_out[relative] = f"line {line} holds what looks like a key"
         else:
@@ -94,10 +101,16 @@ def _reason_by_name(name: str, plugin: Plugin) -> str:
     return ""
 
 
-def _is_link_to_left_out(original: Path, folder: Path, plugin: Plugin) -> bool:
-    return any(_reason_by_name(part.lower(), plugin) for part in original.relative_to(folder.resolve()).parts)
+def _refuse_ignored_parts(plugin: Plugin, ignored: set[str]) -> None:
+    for path in _needed(plugin):
+        if Path(plugin.summary.path, path).exists() and not ignored.isdisjoint(_with_parents(Path(path))):
+            mend = "Take it out of .gitignore, or add it with 'git add --force'."
+            raise OdError("invalid-plugin", f"git ignores {path}, which {plugin.id} needs. {mend}")
 
 
-def _is_needed(relative: str, plugin: Plugin) -> bool:
-    needed = (*MARKERS, *plugin.assets, plugin.example)
-    return any(Path(relative).is_relative_to(path) for path in needed if path)
+def _needed(plugin: Plugin) -> list[str]:
+    return [path for path in (*MARKERS, *plugin.skill_files, *plugin.assets, plugin.example) if path]
+
+
+def _with_parents(relative: Path) -> list[str]:
+    return [path.as_posix() for path in (relative, *relative.parents[:-1])]

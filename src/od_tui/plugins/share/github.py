@@ -62,7 +62,7 @@ def publish(
         )
         if created.returncode and "already exists" in created.stderr:
             raise OdError(
-                "repository-exists",
+                "already-exists",
                 f"The repository {name} exists already and was left alone. "
                 "Push new versions to it with git, or choose another name with --repo.",
             )

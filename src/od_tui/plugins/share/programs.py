@@ -24,12 +24,16 @@ _REPOSITORY_VARIABLES = (
 )
 
 
+def git_environment() -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+    return inherited | {"GH_PROMPT_DISABLED": "1", "GIT_TERMINAL_PROMPT": "0", "NO_COLOR": "1"}
+
+
 class Programs:
     """Both programs, checked to be there and signed in."""
 
     def __init__(self, folder: Path) -> None:
-        self._environment = {k: v for k, v in os.environ.items() if k not in _REPOSITORY_VARIABLES}
-        self._environment |= {"GH_PROMPT_DISABLED": "1", "GIT_TERMINAL_PROMPT": "0", "NO_COLOR": "1"}
+        self._environment = git_environment()
         if not shutil.which("gh"):
             raise OdError("gh-missing", "Sharing needs GitHub's 'gh' program: see https://cli.github.com")
         if not shutil.which("git"):
