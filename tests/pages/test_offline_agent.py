@@ -7,7 +7,7 @@ from od_tui.agents.offline.template import fill
 from od_tui.agents.protocol import AgentFailure, Spent, Task, Text, Todos
 from od_tui.core.errors import OdError
 from od_tui.core.settings import Settings
-from od_tui.pages.check import check_preview
+from od_tui.pages.check import check_page
 from od_tui.pages.document import parse_page
 from od_tui.sessions.question_forms import read_form
 from od_tui.sessions.questions import answer_message
@@ -22,7 +22,7 @@ def signal(reply):
 
 
 def problems(session, entry="index.html"):
-    return check_preview(session.workspace, entry, Settings(chromium=""))
+    return check_page(session.workspace, entry, Settings(chromium="")).problems
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from PIL import Image
 
 from od_tui.core.errors import OdError
 from od_tui.core.settings import Settings
-from od_tui.pages.check import check_preview
+from od_tui.pages.check import check_page
 from od_tui.pages.chromium import find_chromium
 from od_tui.pages.visit import DESKTOP, PHONE, visit
 from support.browser import CHROMIUM, needs_chromium
@@ -39,15 +39,32 @@ def test_a_found_browser_that_does_not_start_is_no_fault_of_the_page(sandbox, mo
     (sandbox.bin / "chromium").chmod(0o755)
     monkeypatch.setenv("PATH", str(sandbox.bin))
     (site / "index.html").write_text("<script>1</script>")
-    assert check_preview(site, "index.html", Settings(chromium=None)) == []
+    check = check_page(site, "index.html", Settings(chromium=None))
+    assert check.ok and check.detail == f"scripts were not checked: {sandbox.bin}/chromium did not start"
+
+
+def test_with_no_browser_only_a_page_with_scripts_has_a_caveat(site):
+    for page, has_caveat in (("<h1>Hi</h1>", False), ("<script>1</script>", True)):
+        (site / "index.html").write_text(page)
+        check = check_page(site, "index.html", Settings(chromium=""))
+        assert check.ok and ("not checked" in check.detail) == has_caveat
+
+
+@needs_chromium
+def test_an_excused_error_is_named(site):
+    (site / "index.html").write_text(
+        '<script src="https://127.0.0.1:1/a.js"></script><script>Chart()</script>'
+    )
+    check = check_page(site, "index.html", Settings(chromium=CHROMIUM))
+    assert check.ok and "only in part" in check.detail and "Chart is not defined" in check.detail
 
 
 @needs_chromium
 def test_script_errors_fail_the_check_and_no_browser_stays(sandbox, site):
     (site / "app.js").write_text("alert('hello');\nmissing();")
     (site / "index.html").write_text('<h1>Hi</h1><script src="app.js"></script>')
-    assert check_preview(site, "index.html", Settings(chromium="")) == []
-    assert check_preview(site, "index.html", Settings(chromium=CHROMIUM)) == [
+    assert check_page(site, "index.html", Settings(chromium="")).problems == []
+    assert check_page(site, "index.html", Settings(chromium=CHROMIUM)).problems == [
         "app.js:2: script error: ReferenceError: missing is not defined"
     ]
     wait_until(lambda: not sandbox.processes(), "the browser to be gone")

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from od_tui.core.colour import WHITE, Colour, contrast_ratio, parse_colour, with_contrast
 from od_tui.core.settings import Settings
-from od_tui.pages.check import check_preview
+from od_tui.pages.check import check_page
 from od_tui.pages.contrast import survey_contrast
 from od_tui.pages.document import parse_page
 from od_tui.pages.entry import find_entry
@@ -26,7 +26,7 @@ def problems(tmp_path):
 
     def check(content):
         (site / "index.html").write_bytes(content if isinstance(content, bytes) else content.encode())
-        return check_preview(site, "index.html", NO_BROWSER)
+        return check_page(site, "index.html", NO_BROWSER).problems
 
     return check
 
@@ -81,13 +81,13 @@ def test_each_fault_is_named_with_its_place(problems, content, problem):
 
 
 def test_a_missing_entry_fails(tmp_path):
-    assert check_preview(tmp_path, "index.html", NO_BROWSER) == ["index.html does not exist"]
-    assert check_preview(tmp_path, None, NO_BROWSER) == ["there is no HTML page in the workspace"]
+    assert check_page(tmp_path, "index.html", NO_BROWSER).problems == ["index.html does not exist"]
+    assert check_page(tmp_path, None, NO_BROWSER).problems == ["there is no HTML page in the workspace"]
 
 
 def test_a_configured_browser_that_does_not_start_is_named(tmp_path):
     (tmp_path / "index.html").write_text("<script>1</script>")
-    [problem] = check_preview(tmp_path, "index.html", Settings(chromium="/no/such/browser"))
+    [problem] = check_page(tmp_path, "index.html", Settings(chromium="/no/such/browser")).problems
     assert problem.startswith("/no/such/browser failed") and "config.toml" in problem
 
 

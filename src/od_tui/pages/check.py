@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from od_tui.core.errors import OdError
@@ -16,18 +17,33 @@ from od_tui.pages.visit import visit
 MAX_PROBLEMS = 20
 
 
-def check_preview(workspace: Path, entry: str | None, settings: Settings) -> list[str]:
-    """What is wrong with the page; nothing means `preview.ok`. Takes seconds with a browser."""
+@dataclass(frozen=True)
+class PageCheck:
+    problems: list[str]
+    caveat: str = ""  # what could not be checked
+
+    @property
+    def ok(self) -> bool:
+        return not self.problems
+
+    @property
+    def detail(self) -> str:
+        return "; ".join(filter(None, [*self.problems, self.caveat]))
+
+
+def check_page(workspace: Path, entry: str | None, settings: Settings) -> PageCheck:
+    """Takes seconds with a browser."""
     if entry is None:
-        return ["there is no HTML page in the workspace"]
+        return PageCheck(["there is no HTML page in the workspace"])
     try:
         page = parse_page(read_source(workspace, entry))
     except OdError as error:
-        return [one_line(error.message)]
-    problems = static_problems(workspace, entry, page) + _script_errors(workspace, entry, page, settings)
+        return PageCheck([one_line(error.message)])
+    scripts = _check_scripts(workspace, entry, settings) if _can_run_scripts(page) else PageCheck([])
+    problems = static_problems(workspace, entry, page) + scripts.problems
     if len(problems) > MAX_PROBLEMS:
         problems[MAX_PROBLEMS:] = [f"and {len(problems) - MAX_PROBLEMS:,} more"]
-    return [one_line(problem, 300) for problem in problems]
+    return PageCheck([one_line(problem, 300) for problem in problems], one_line(scripts.caveat, 300))
 
 
 def static_problems(workspace: Path, entry: str, page: Page) -> list[str]:
@@ -38,15 +54,19 @@ def static_problems(workspace: Path, entry: str, page: Page) -> list[str]:
     return problems + broken_links(workspace, entry, page) + left_over_placeholders(page.source, entry)
 
 
-def _script_errors(workspace: Path, entry: str, page: Page, settings: Settings) -> list[str]:
-    program = find_chromium(settings) if _can_run_scripts(page) else None
+def _check_scripts(workspace: Path, entry: str, settings: Settings) -> PageCheck:
+    program = find_chromium(settings)
     if program is None:
-        return []
+        return PageCheck([], "scripts were not checked: there is no browser to run them in")
     try:
-        return list(visit(program, workspace, entry).script_errors)
+        seen = visit(program, workspace, entry)
     except OdError as error:
         # A browser that was merely found, and does not start, is no fault of the page.
-        return [] if error.code == "browser-failed" and not settings.chromium else [error.message]
+        if error.code == "browser-failed" and not settings.chromium:
+            return PageCheck([], f"scripts were not checked: {program} did not start")
+        return PageCheck([error.message])
+    caveat = "scripts were checked only in part, since the network is blocked; not counted: "
+    return PageCheck(list(seen.script_errors), caveat + seen.excused_errors[0] if seen.excused_errors else "")
 
 
 def _can_run_scripts(page: Page) -> bool:

@@ -54,6 +54,7 @@ PHONE = Viewport("phone", 390, 844, is_mobile=True)
 @dataclass(frozen=True)
 class Visit:
     script_errors: tuple[str, ...]
+    excused_errors: tuple[str, ...]  # those that may come of our blocking the network
     blocked: tuple[str, ...]  # what the page asked the network for
     picture: bytes = b""  # the whole page, as PNG
 
@@ -78,16 +79,18 @@ def visit(
         except TimeoutError:
             message = f"{entry} did not finish loading in {patience:g} s; a script may be stuck in a loop"
             raise OdError("page-failed", message) from None
-        return Visit(tab.script_errors(), tuple(tab.blocked), png)
+        excused = tuple(filter(tab.is_excused, tab.errors))
+        faults = tuple(error for error in tab.errors if error not in excused)
+        return Visit(faults, excused, tuple(tab.blocked), png)
 
 
 class _Tab:
     def __init__(self, devtools: DevTools, root: Path, viewport: Viewport) -> None:
         self.blocked: dict[str, str] = {}  # address to kind of resource
+        self.errors: dict[str, None] = {}  # in order, each once
         self._devtools = devtools
         self._root = root
         self._viewport = viewport
-        self._errors: list[str] = []
         self._loaded = False
         devtools.on_event = self._on_event
         devtools.call("Fetch.enable")  # on the browser, so that it covers frames, workers and pop-ups
@@ -124,13 +127,10 @@ class _Tab:
         )
         return base64.b64decode(shot["data"])
 
-    def script_errors(self) -> tuple[str, ...]:
-        """Without the errors that come of our blocking the network."""
-        excused = ["Failed to fetch"] if self.blocked else []
-        if "Script" in self.blocked.values():
-            excused.append("ReferenceError")
-        errors = (error for error in self._errors if not any(words in error for words in excused))
-        return tuple(dict.fromkeys(errors))
+    def is_excused(self, error: str) -> bool:
+        if "ReferenceError" in error:
+            return "Script" in self.blocked.values()
+        return "Failed to fetch" in error and bool(self.blocked)
 
     def _call(self, method: str, **parameters: object) -> Message:
         return self._devtools.call(method, self._session, **parameters)
@@ -145,7 +145,7 @@ class _Tab:
         elif method == "Page.javascriptDialogOpening":
             self._devtools.send("Page.handleJavaScriptDialog", self._session, accept=False)
         elif method == "Runtime.exceptionThrown":
-            self._errors.append(_describe(event["exceptionDetails"]))
+            self.errors[_describe(event["exceptionDetails"])] = None
 
     def _answer(self, request_id: str, url: str, kind: str) -> None:
         if not url.startswith(_ORIGIN):
