@@ -7,6 +7,7 @@ from od_tui.core.errors import OdError
 from od_tui.sessions.records import WorkspaceFile
 from od_tui.workflows.live_files import watch_workspace
 from od_tui.workflows.save_result import save_result
+from support.authoring import finished_run
 from support.page_runs import Distant, session_with
 
 FILES = {"index.html": b"<h1>Hi</h1>", "img/café.png": bytes(range(256)), "empty": b""}
@@ -39,7 +40,7 @@ def test_nothing_is_written_where_something_would_be_overwritten(sandbox, tmp_pa
     backend = sandbox.backend()
     session_id, _ = session_with(backend, FILES)
     (tmp_path / in_the_way).write_text("mine")
-    assert refusal(backend, session_id, tmp_path / destination) == "would-overwrite"
+    assert refusal(backend, session_id, tmp_path / destination) == "already-exists"
     assert contents(tmp_path) == {in_the_way: b"mine"}
     save_result(backend, session_id, tmp_path / destination, overwrite=True)
     assert contents(tmp_path)[in_the_way] != b"mine"
@@ -76,3 +77,16 @@ def test_a_mirror_follows_the_workspace_and_goes_with_its_stream(sandbox):
     assert contents(mirror) == contents(workspace)
     folders.close()
     assert not mirror.exists()
+
+
+def test_the_plugins_own_pages_stay_behind_unless_changed_or_linked_to(sandbox, tmp_path):
+    names = ["template.html", "notes.md", "edited.html", "a frame.html", "inner.html", "logo.png"]
+    files = {f"assets/{name}": "<p>" for name in names} | {"assets/a frame.html": "<iframe src=inner.html>"}
+    sandbox.plugin(files=files, context={"assets": ["./assets"]})
+    sandbox.scripted_agent()
+    backend = sandbox.backend()
+    session_id = finished_run(backend).session_id
+    backend.files.write(session_id, "index.html", b'<iframe src="assets/a%20frame.html">')
+    backend.files.write(session_id, "assets/edited.html", b"<p>Mine")
+    save_result(backend, session_id, tmp_path / "site")
+    assert set(contents(tmp_path / "site")) == {"index.html", *(f"assets/{name}" for name in names[2:])}

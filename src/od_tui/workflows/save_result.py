@@ -15,6 +15,7 @@ from od_tui.core.errors import OdError, describe_os_error
 from od_tui.core.files import inside
 from od_tui.core.text import plural
 from od_tui.sessions.records import WorkspaceFile
+from od_tui.workflows.result_files import result_files
 
 _CHUNK_BYTES = 8 * 1024**2
 _ZIP_YEARS = (315_619_200, 4_102_444_800)  # the format holds no date before 1980; we stop at 2100
@@ -23,11 +24,11 @@ _ZIP_YEARS = (315_619_200, 4_102_444_800)  # the format holds no date before 198
 def save_result(backend: Backend, session_id: str, destination: Path, *, overwrite: bool = False) -> int:
     """Returns the number of files. A name that ends in `.zip` makes an archive.
 
-    Without `overwrite`, a file in the way raises the code `would-overwrite` before anything is written.
+    Without `overwrite`, a file in the way raises the code `already-exists` before anything is written.
     """
-    files = backend.files.all(session_id)
+    files = result_files(backend, session_id)
     if not files:
-        raise OdError("nothing-to-save", "This session has no files yet.")
+        raise OdError("nothing-to-save", "This session has made no files yet.")
     is_zip = destination.suffix.lower() == ".zip"
     try:
         _refuse_the_workspace(backend, session_id, destination)
@@ -36,7 +37,7 @@ def save_result(backend: Backend, session_id: str, destination: Path, *, overwri
         taken = [path for path in ([destination] if is_zip else targets) if os.path.lexists(path)]
         if taken and not overwrite:
             others = f", as do {plural(len(taken) - 1, 'other file')}" if len(taken) > 1 else ""
-            raise OdError("would-overwrite", f"{taken[0]} already exists{others}.")
+            raise OdError("already-exists", f"{taken[0]} already exists{others}.")
         if is_zip:
             _write_zip(backend, session_id, files, destination)
         else:

@@ -34,7 +34,7 @@ def _save(screen: BaseScreen, session_id: str, destination: Path, *, overwrite: 
             _save(screen, session_id, destination, overwrite=True)
 
     def failed(error: OdError) -> None:
-        if error.code == "would-overwrite":
+        if error.code == "already-exists":
             app.push_screen(ConfirmDialog("Overwrite?", error.message), confirmed)
         else:
             app.show_error(error)

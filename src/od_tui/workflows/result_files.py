@@ -1,0 +1,52 @@
+"""Tell a session's result from the templates, examples and notes that its plugin brought along."""
+
+from __future__ import annotations
+
+import hashlib
+import posixpath
+from urllib.parse import quote
+
+from od_tui.backends.protocol import Backend
+from od_tui.sessions.records import WorkspaceFile
+
+# Images, styles and scripts always stay, since a page may work out their paths as it runs.
+_READING_MATTER = (".html", ".htm", ".md")
+_MAY_LINK = (*_READING_MATTER, ".css", ".js", ".mjs", ".jsx", ".ts", ".tsx", ".json", ".svg")
+_SEARCHED_BYTES = 8 * 1024**2
+
+
+def result_files(backend: Backend, session_id: str) -> list[WorkspaceFile]:
+    """All the files, less the plugin's own pages and notes that nothing changed and nothing links to."""
+    files = backend.files.all(session_id)
+    shipped = _shipped(backend, session_id)
+    unused = {
+        file.path
+        for file in files
+        if file.path in shipped
+        and file.path.lower().endswith(_READING_MATTER)
+        and hashlib.sha256(backend.files.read(session_id, file.path)).hexdigest() == shipped[file.path]
+    }
+    to_search = [file.path for file in files if file.path not in unused]
+    while unused and to_search:
+        path = to_search.pop()
+        if path.lower().endswith(_MAY_LINK):
+            text = backend.files.read(session_id, path, 0, _SEARCHED_BYTES).decode(errors="replace")
+            linked = {other for other in unused if _is_named(other, text)}
+            unused -= linked
+            to_search += linked
+    return [file for file in files if file.path not in unused]
+
+
+def _shipped(backend: Backend, session_id: str) -> dict[str, str]:
+    """The digest of each file that a plugin put in the workspace."""
+    snapshots = dict.fromkeys(run.snapshot_id for run in backend.runs.all(session_id))
+    return {
+        path: digest
+        for snapshot_id in filter(None, snapshots)
+        for path, digest in backend.sessions.snapshot(snapshot_id).files.items()
+    }
+
+
+def _is_named(path: str, text: str) -> bool:
+    name = posixpath.basename(path)
+    return name in text or quote(name, errors="surrogateescape") in text
