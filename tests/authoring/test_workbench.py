@@ -164,7 +164,6 @@ async def test_a_run_becomes_a_case_and_the_evals_run_and_stop(sandbox, edits):
         await ui.see("Not run yet")
 
         (folder / "evals/evals.json").write_text(json.dumps({"evals": [{"check": []}]}, indent=2))
-        await ui.press("3")
         await ui.see("`check` is")
         await ui.press("e")
         assert edits == [("evals.json", 4)]
@@ -179,3 +178,33 @@ async def test_a_plugin_that_is_deleted_says_so_and_comes_back(sandbox):
         await ui.press("r", "t", "2", "c", "1")
         (sandbox.root / "away").rename(folder)
         await ui.see("no problems", "Skill: card")
+
+
+async def test_saving_the_evals_alone_shows_them_and_starts_no_run(sandbox):
+    folder = sandbox.plugin()
+    async with open_workbench(sandbox) as ui:
+        await watching(ui)
+        await ui.press("w", "3")
+        (folder / "evals").mkdir()
+        for case_id in ("first", "second"):
+            (folder / "evals/new").write_text(json.dumps({"evals": [{"id": case_id}]}))
+            (folder / "evals/new").replace(folder / "evals/evals.json")
+            await ui.see(case_id)
+        await ui.settle()
+    assert sandbox.backend().runs.all() == []
+
+
+@pytest.mark.parametrize("key", ["r", "t"])
+async def test_a_rerun_or_the_evals_ask_for_a_grant_that_is_not_stored(sandbox, key):
+    sandbox.plugin(capabilities=["subprocess"], files=evals_file({"id": "one"}))
+    sandbox.scripted_agent()
+    backend = sandbox.backend()
+    async with open_workbench(sandbox, backend) as ui:
+        await watching(ui)
+        await ui.press(key)
+        await ui.see("Trust Card?", "subprocess")
+        assert backend.runs.all() == []
+        await ui.press("space", "r")
+        await ui.until(lambda: [run.status for run in backend.runs.all()] == ["succeeded"])
+    assert "subprocess" in backend.runs.all()[0].grants
+    assert not all(need.granted for need in backend.plugins.capabilities("card"))

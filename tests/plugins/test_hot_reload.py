@@ -3,6 +3,8 @@ import errno
 import queue
 import random
 import shutil
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -230,3 +232,32 @@ def test_after_any_changes_the_watched_list_is_what_a_fresh_look_gives(sandbox, 
         fresh = tuple(Catalog(Home.at(sandbox.root / "fresh"), Settings(), [sandbox.plugins]).all())
         if watching.seen[-1].plugins != fresh:
             watching.until(lambda change, fresh=fresh: change.plugins == fresh)
+
+
+AT_THE_REAL_LIMIT = """
+import sys, threading
+from pathlib import Path
+from od_tui.core.home import Home
+from od_tui.core.settings import Settings
+from od_tui.plugins.catalog import Catalog
+
+changes = Catalog(Home.from_environment(), Settings(), [Path(sys.argv[1])]).watch(threading.Event())
+print(next(change.notice for change in changes if change.notice))
+Path(sys.argv[1], "late").mkdir()
+Path(sys.argv[1], "late/SKILL.md").write_text("Late.")
+print(next(change.changed for change in changes if "late" in change.changed))
+"""
+
+
+@pytest.mark.parametrize(("limit", "value"), [("max_inotify_watches", 3), ("max_inotify_instances", 0)])
+def test_at_the_kernels_own_limit_it_polls(sandbox, limit, value):
+    """The files in /proc/sys/user belong to the new user namespace, so the machine's limits stay as they are."""
+    lower = f'echo {value} > /proc/sys/user/{limit} && exec "$@"'
+    limited = ["unshare", "--user", "--map-root-user", "sh", "-c", lower, "sh"]
+    if not shutil.which("unshare") or subprocess.run([*limited, "true"], capture_output=True).returncode:
+        pytest.skip("needs a user namespace with limits of its own")
+    for name in "abcde":
+        sandbox.plugin(name)
+    command = [*limited, sys.executable, "-c", AT_THE_REAL_LIMIT, sandbox.plugins]
+    printed = subprocess.check_output(command, text=True, timeout=PATIENCE)
+    assert "the system's watch limit is reached" in printed and "('late',)" in printed

@@ -9,8 +9,11 @@ import struct
 import sys
 import time
 from collections.abc import Collection, Generator, Iterator
+from contextlib import suppress
 from threading import Event
 from typing import Any, Protocol
+
+from od_tui.plugins import stamps
 
 _STOP_CHECK = 0.25  # seconds
 _QUIET = 0.012  # an editor's steps of one save come closer together than this
@@ -161,3 +164,27 @@ class PollingWatcher:
 
     def close(self) -> None:
         """It holds nothing."""
+
+
+def watch_file(folder: str, relative: str, stop: Event) -> Iterator[None]:
+    """Yields at once, and after every save of a file that is in a subfolder. Neither need exist yet."""
+    watcher: Watcher = PollingWatcher()
+    path = f"{folder}/{relative}"
+    seen: dict[str, str] = {}
+    with suppress(OSError):
+        watcher = native_watcher()
+    unfollowed = [folder]
+    try:
+        while not stop.is_set():
+            try:
+                watcher.follow([*unfollowed, os.path.dirname(path)])
+                unfollowed = []
+                if not (seen and stamps.are_current(folder, seen)):
+                    seen = {relative: stamps.stamp_of(path)}
+                    yield
+                watcher.wait(stop)
+            except OSError:
+                watcher.close()
+                watcher = PollingWatcher()
+    finally:
+        watcher.close()

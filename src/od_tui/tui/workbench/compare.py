@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.content import Content
 
 from od_tui.core.errors import OdError
-from od_tui.core.text import one_line
+from od_tui.core.text import one_line, plural
 from od_tui.tui import glyphs, navigation
 from od_tui.tui.screen import BaseScreen
 from od_tui.tui.widgets import paint
@@ -49,7 +49,7 @@ class ComparisonPane(SplitPane[Topic]):
     def show(self, comparison: Comparison) -> None:
         self._comparison = comparison
         differing = sum(row.differs for rows in comparison.tables.values() for row in rows)
-        topics = [Topic("summary", "Summary", muted(f"{differing} differ" if differing else "same"))]
+        topics = [Topic("summary", "Summary", muted(plural(differing, "change") if differing else "same"))]
         if comparison.prompts is not None:
             topics += _group("Prompt", comparison.prompts)
         self.rows.set_rows([*topics, *_group("Files", comparison.files)])

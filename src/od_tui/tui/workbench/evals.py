@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Event as Stop
@@ -14,6 +14,7 @@ from textual.message import Message
 from od_tui.core.errors import OdError
 from od_tui.core.values import format_value
 from od_tui.plugins.model import Plugin
+from od_tui.plugins.watchers import watch_file
 from od_tui.sessions.records import RunRequest
 from od_tui.tui import glyphs, navigation
 from od_tui.tui.widgets import paint
@@ -55,22 +56,27 @@ class EvalsPane(SplitPane[Case]):
 
     def show(self, plugin: Plugin) -> None:
         self._plugin = plugin
+        folder = plugin.summary.path
         self.reload()
+        # The catalog does not watch this file, since saving it changes nothing that a run sees.
+        self.stream(lambda stop: watch_file(folder, EVALS_FILE, stop), lambda _: self.reload(), group="watch")
 
     def mark_stale(self) -> None:
         self._is_stale = True
 
-    def reload(self, *, then_run: bool = False) -> None:
+    def reload(self, *, then: Callable[[], object] | None = None) -> None:
+        """`then` is called if there are cases."""
+
         def take(cases: list[Case], fault: OdError | None = None) -> None:
             self.fault = fault
             self.rows.set_rows(cases)
-            if then_run and cases and plugin:
-                self._run(plugin, cases)
+            if then and cases:
+                then()
             self._redraw()
 
         if plugin := self._plugin:
             folder = Path(plugin.summary.path)
-            group = "run" if then_run else "load"
+            group = "run" if then else "load"
             self.call(lambda: load_cases(folder), take, failed=lambda error: take([], error), group=group)
 
     @property
@@ -90,13 +96,17 @@ class EvalsPane(SplitPane[Case]):
         )
         return paint.joined(counts, "  ") or counted(self.rows.rows)
 
-    def _run(self, plugin: Plugin, cases: list[Case]) -> None:
+    def run(self, plugin: Plugin, grants: tuple[str, ...]) -> None:
+        cases = list(self.rows.rows)
+
         def evaluate(stop: Stop) -> Iterator[tuple[Case, CaseResult]]:
             def progress(case_id: str, doing: str) -> None:
                 self.post_message(self.Progressed(stop, case_id, doing))
 
             last = last_request_for(self.backend, plugin)
-            request = RunRequest(plugin.id, agent=last.agent, model=last.model, max_tokens=last.max_tokens)
+            request = RunRequest(
+                plugin.id, grants=grants, agent=last.agent, model=last.model, max_tokens=last.max_tokens
+            )
             evaluator = Evaluator(self.backend, plugin, EvalOptions(request), progress, stop)
             for case in cases:
                 yield case, evaluator.evaluate(case)
@@ -111,6 +121,7 @@ class EvalsPane(SplitPane[Case]):
 
         self._results, self._is_stale, self._is_testing = {}, False, True
         self.stream(evaluate, take, failed=failed, ended=self._end, group="evals")
+        self._redraw()
 
     def on_evals_pane_progressed(self, event: Progressed) -> None:
         if not event.stopped.is_set():

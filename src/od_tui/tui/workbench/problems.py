@@ -56,7 +56,12 @@ def tally(plugin: Plugin) -> Content:
 
 def _explanation(finding: Finding, width: int) -> list[Content]:
     mend = paint.line(f"{glyphs.ARROW} {finding.suggestion}" if finding.suggestion else "", "$accent")
-    return paint.wrap(paint.joined([paint.line(finding.message), mend], "  "), width)
+    message = paint.line(finding.message)
+    together = paint.joined([message, mend], "  ")
+    if together.cell_length <= width or not finding.suggestion:
+        return paint.wrap(together, width)
+    apart = paint.wrap(message, width) + paint.wrap(mend, width)
+    return apart if len(apart) < _MOST_LINES else paint.wrap(together, width)
 
 
 def _draw(finding: Finding, width: int) -> Content:

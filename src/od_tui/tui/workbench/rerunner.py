@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from od_tui.core.errors import OdError
 from od_tui.plugins.model import Plugin
@@ -22,9 +23,9 @@ class Rerunner:
         self._next: Plugin | None = None
         self._run_of_last_save: str | None = None
 
-    def by_key(self, plugin: Plugin) -> None:
+    def by_key(self, plugin: Plugin, grants: tuple[str, ...]) -> None:
         if not self._is_starting:
-            self._start(lambda: self._run(plugin))
+            self._start(lambda: self._run(plugin, grants))
 
     def after_save(self, plugin: Plugin) -> None:
         """Stops the run of the save before. One that was started by hand is left to finish."""
@@ -50,9 +51,9 @@ class Rerunner:
         if waiting:
             self.after_save(waiting)
 
-    def _run(self, plugin: Plugin) -> Run:
+    def _run(self, plugin: Plugin, grants: tuple[str, ...] = ()) -> Run:
         backend = self._node.backend
-        return backend.runs.start(last_request_for(backend, plugin))
+        return backend.runs.start(replace(last_request_for(backend, plugin), grants=grants))
 
     def _replace_run(self, plugin: Plugin) -> Run:
         runs = self._node.backend.runs

@@ -17,6 +17,7 @@ from od_tui.core.text import format_count, format_duration
 from od_tui.plugins.model import Plugin
 from od_tui.sessions.records import Run, Session
 from od_tui.tui import navigation
+from od_tui.tui.background import ASKING
 from od_tui.tui.dialogs.pick import Choice, PickDialog
 from od_tui.tui.dialogs.prompt import PromptDialog
 from od_tui.tui.screen import UsesBackend
@@ -127,7 +128,7 @@ class RunsPane(Vertical, UsesBackend):
         navigation.open_sent_prompts(self.app, self._current.session.id)
 
     def action_replay(self) -> None:
-        self.run_worker(self._rerun(self._current.session, pinned=True))
+        self.run_worker(self._rerun(self._current.session, pinned=True), name=ASKING)
 
     async def _rerun(self, session: Session, *, pinned: bool = False, from_stage: str | None = None) -> None:
         from od_tui.tui.run.rerun import rerun
@@ -142,7 +143,7 @@ class RunsPane(Vertical, UsesBackend):
 
         def rerun(stage_id: str | None) -> None:
             if stage_id:
-                self.run_worker(self._rerun(past.session, from_stage=stage_id))
+                self.run_worker(self._rerun(past.session, from_stage=stage_id), name=ASKING)
 
         if choices := [Choice(stage.id, stage.id, ", ".join(stage.atoms)) for stage in past.run.stages]:
             self.app.push_screen(PickDialog("Rerun from which stage?", choices), rerun)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,9 @@ from od_tui.plugins.discover import MARKERS
 from od_tui.plugins.model import CatalogChange, Plugin
 from od_tui.sessions.records import Prompt, Run
 from od_tui.tui import glyphs, navigation
+from od_tui.tui.background import ASKING
 from od_tui.tui.editor import open_in_editor
+from od_tui.tui.form.start import ask_for_grants
 from od_tui.tui.screen import BaseScreen
 from od_tui.tui.widgets import paint
 from od_tui.tui.wording import short_path, status_label, when
@@ -30,8 +33,6 @@ from od_tui.tui.workbench.runs import RunsPane
 from od_tui.tui.workbench.widgets import ViewTabs, counted, muted
 from od_tui.workflows.evals.cases import EVALS_FILE
 from od_tui.workflows.rerun import last_request_for
-
-_MENDED_IN_THE_FORM = ("missing-input", "invalid-input", "capabilities-required")
 
 
 class WorkbenchScreen(BaseScreen):
@@ -194,12 +195,24 @@ class WorkbenchScreen(BaseScreen):
 
     def action_rerun(self) -> None:
         if plugin := self._runnable():
-            self._rerunner.by_key(plugin)
+            self._with_grants(plugin, self._rerunner.by_key)
 
     def action_run_evals(self) -> None:
-        if self._runnable():
-            self.action_show_evals()
-            self._evals.reload(then_run=True)
+        if plugin := self._runnable():
+            self._switch_to("evals")
+            self._evals.reload(then=lambda: self._with_grants(plugin, self._evals.run))
+
+    def _with_grants(self, plugin: Plugin, start: Callable[[Plugin, tuple[str, ...]], None]) -> None:
+        async def ask() -> None:
+            try:
+                grants = await ask_for_grants(self.app, plugin.title, plugin.id)
+            except OdError as error:
+                self._rerun_refused(error)
+            else:
+                if grants is not None:
+                    start(plugin, grants)
+
+        self.run_worker(ask(), name=ASKING, group="trust", exclusive=True)
 
     def _runnable(self) -> Plugin | None:
         if self._plugin and self._plugin.errors:
@@ -213,11 +226,11 @@ class WorkbenchScreen(BaseScreen):
         self._runs.reload()
 
     def _rerun_refused(self, error: OdError) -> None:
-        hint = (
-            f"Press {self.key_for(WORKBENCH, 'open_form')} for the form. "
-            if error.code in _MENDED_IN_THE_FORM
-            else ""
-        )
+        hint = ""
+        if error.code == "capabilities-required":  # after a save, which opens no dialog by itself
+            hint = f"Press {self.key_for(WORKBENCH, 'rerun')} to grant what it needs. "
+        elif error.code in ("missing-input", "invalid-input"):
+            hint = f"Press {self.key_for(WORKBENCH, 'open_form')} for the form. "
         self._refusal = f"Not run. {hint}{error.message}"
         self.app.show_error(error)
         self._redraw()
@@ -241,7 +254,6 @@ class WorkbenchScreen(BaseScreen):
         self._switch_to("runs")
 
     def action_show_evals(self) -> None:
-        self._evals.reload()
         self._switch_to("evals")
 
     def _switch_to(self, view: str) -> None:
