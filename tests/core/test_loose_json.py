@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from od_tui.core.loose_json import MAX_DEPTH, JsonError, loads, member_offsets, parse
+from od_tui.core.loose_json import MAX_DEPTH, JsonError, loads, parse
 
 TEXTS = st.text() | st.sampled_from(["// not a comment", "/* nor this */", ",]", 'a"b\\'])
 VALUES = st.recursive(
@@ -24,16 +24,22 @@ def loosely(value, gap):
     return json.dumps(value, ensure_ascii=False)
 
 
+def members(value, path=()):
+    steps = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    for step, member in steps:
+        yield (*path, step), member
+        yield from members(member, (*path, step))
+
+
 @given(VALUES, st.data())
 def test_comments_and_trailing_commas_change_nothing(value, data):
     text = loosely(value, lambda: data.draw(GAPS))
     assert loads(text) == value
-    for path, offset in member_offsets(text):
-        member = value
-        for step in path:
-            member = member[step]
+    places = parse(text).places
+    for path, member in members(value):
+        line, column = places.of(path)
         written = json.dumps(path[-1]) if isinstance(path[-1], str) else loosely(member, str)[0]
-        assert text.startswith(written, offset)
+        assert text.split("\n")[line - 1].startswith(written, column - 1)
 
 
 @given(st.text(alphabet="{}[],:\"\\/* \n1-ae'#"))

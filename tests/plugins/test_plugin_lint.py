@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import od_tui.plugins
+from od_tui.cli import plugin_validate
 from od_tui.plugins.codes import ERROR_CODES, WARNING_CODES
 from od_tui.plugins.load import load_plugin
 
@@ -39,6 +40,24 @@ FAULTS = [
     ({"kind": "widget"}, "portable-schema", '"kind"', "choose from"),
     ({"taskKind": "tune-colab"}, "unknown-value", '"taskKind"', "`tune-collab`"),
     (field(requird=True), "unknown-key", '"requird"', "did you mean `required`?"),
+    (field(choices=["a"]), "unknown-key", '"choices"', "`options`"),
+    (field(type="dropdown", options=["a"]), "portable-schema", '"type"', '"select"'),
+    (stage(atoms=["critique"]), "unknown-atom", '"critique"', "`critique-theater`"),
+    ({"context": {"assets": ["img/*.png"]}}, "missing-file", '"img', "name the folder"),
+    (
+        {"files": {"images/a.svg": ""}, "context": {"assets": ["image/a.svg"]}},
+        "missing-file",
+        '"image/',
+        "`images/a.svg`",
+    ),
+    ({"files": {"HEAD": ""}, "context": {"assets": ["HEAD"]}}, "asset-not-copied", '"HEAD', "another name"),
+    (
+        {"files": {"bunfig.toml": ""}, "context": {"assets": ["bunfig.toml"]}},
+        "asset-not-copied",
+        '"bun',
+        "another name",
+    ),
+    ({"skill": "<<<<<<< HEAD\nCalm\n=======\nLoud\n>>>>>>> loud\n"}, "merge-conflict", "<<<", "one side"),
     (field(type="strng"), "unknown-input-type", '"type"', "`string`"),
     (field(type="select"), "select-without-options", '"type"', "options"),
     (field(type="number", default="many"), "invalid-default", '"default"', "number"),
@@ -184,7 +203,7 @@ def test_the_manual_lists_every_code_with_its_severity():
 
 def test_the_codes_that_are_reported_are_the_ones_that_are_declared():
     files = [path for path in Path(od_tui.plugins.__file__).parent.glob("*.py") if path.name != "codes.py"]
-    source = "".join(path.read_text() for path in files)
+    source = "".join(path.read_text() for path in [*files, Path(plugin_validate.__file__)])
     reported = re.findall(r'(?:\.fault|\.unknown|\.finding|report\.add|FileProblem)\(\s*"([a-z-]+)"', source)
     assert set(reported) <= ERROR_CODES | WARNING_CODES
     assert [code for code in ERROR_CODES | WARNING_CODES if f'"{code}"' not in source] == []
@@ -198,3 +217,34 @@ def test_the_manuals_examples_are_clean(sandbox, language):
         (sandbox.plugins / "open-design.json").write_text(examples["json"])
     plugin = load_plugin(sandbox.plugins)
     assert (plugin.id, len(plugin.inputs), plugin.findings) == ("launch-card", 2, ())
+
+
+def test_a_number_where_text_is_meant_keeps_its_digits(tmp_path):
+    inputs = '[{"name": "price", "default": 9.90}, {"name": "size", "options": [1.50, 2], "default": 1.50}]'
+    (tmp_path / "open-design.json").write_text(
+        f'{{"name": "a", "version": 1.10, "od": {{"inputs": {inputs}}}}}'
+    )
+    plugin = load_plugin(tmp_path)
+    assert [plugin.summary.version, *(field.default for field in plugin.inputs)] == ["1.10", "9.90", "1.50"]
+    assert [option.value for option in plugin.inputs[1].options] == ["1.50", "2"]
+
+
+def test_a_colour_without_quotes_is_still_the_default(tmp_path):
+    front = "name: a\ndescription: d\nod:\n  inputs:\n    - name: accent\n      default: #ff0000"
+    (tmp_path / "SKILL.md").write_text(f"---\n{front}\n---\nx")
+    plugin = load_plugin(tmp_path)
+    assert plugin.inputs[0].default == "#ff0000"
+    assert [text_at(tmp_path, finding) for finding in plugin.findings] == ["#ff0000"]
+
+
+def test_inputs_keyed_by_name_survive_one_that_is_no_object(sandbox):
+    plugin = load_plugin(sandbox.plugin(inputs={"count": {"type": "number"}, "topic": "text"}))
+    assert [field.name for field in plugin.inputs] == ["count", "topic"]
+    assert [finding.code for finding in plugin.findings] == ["portable-schema", "wrong-type"]
+
+
+@pytest.mark.parametrize("evals", ['{"evals": [\n{,}]}', '{"evals": [\n{"check": []}]}'])
+def test_validate_finds_a_fault_in_the_evals(sandbox, evals):
+    result = sandbox.cli("plugin", "validate", "--strict", sandbox.plugin(files={"evals/evals.json": evals}))
+    assert result.returncode == 1
+    assert re.search(r"evals/evals\.json:2:2: warning: .* \[invalid-evals\]", result.stdout)

@@ -17,6 +17,8 @@ KeyPath: TypeAlias = tuple[str | int, ...]
 _TOKEN = re.compile(
     r'"(?:[^"\\]++|\\.)*+"?|//[^\n]*|/\*.*?(?:\*/|\Z)|[{}\[\]:,]|[^\s{}\[\]:,"/]+|/', re.DOTALL
 )
+_NOT_A_GAP = re.compile(r"[^\s,:]")
+_DECODER = json.JSONDecoder(strict=False)
 _CAUSES = (
     ("'", "JSON needs double quotes, not single ones"),
     (("“", "”", "„", "‘", "’"), 'JSON needs straight quotes ("), not curly ones'),
@@ -55,6 +57,12 @@ class TooDeep(JsonError):
         super().__init__(f"it is nested more than {MAX_DEPTH} levels deep", Position())
 
 
+class WrittenFloat(float):
+    """One that would not be written back as it stands, such as the version 1.10."""
+
+    spelling = ""
+
+
 @dataclass(frozen=True)
 class Liberty:
     """The first use of something that a strict reader refuses."""
@@ -63,9 +71,63 @@ class Liberty:
     position: Position
 
 
+class _Member(NamedTuple):
+    step: str | int  # its key, or its index in a list
+    start: int
+    value_start: int
+
+
+class Places:
+    """Where the members of strict JSON are written. It looks only into what holds a path that is asked for."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._top = self._after_gap(0)
+        self._members: dict[int, dict[str | int, _Member]] = {}  # by where their object or list starts
+
+    def of(self, path: KeyPath) -> Position:
+        """Of the key or list item, or of what holds it where it is absent."""
+        found = _Member("", 0, self._top)
+        for step in path:
+            start = found.value_start
+            if start not in self._members:
+                self._members[start] = {member.step: member for member in self._read_members(start)}
+            if step not in self._members[start]:
+                break
+            found = self._members[start][step]
+        return position_at(self._text, found.start)
+
+    def repeated_keys(self) -> Iterator[KeyPath]:
+        pending: list[tuple[KeyPath, int]] = [((), self._top)]
+        while pending:
+            path, start = pending.pop()
+            members = self._read_members(start)
+            last = {member.step: member for member in members}
+            yield from ((*path, member.step) for member in members if last[member.step] is not member)
+            pending += [((*path, step), member.value_start) for step, member in last.items()]
+
+    def _read_members(self, start: int) -> list[_Member]:
+        text = self._text
+        members: list[_Member] = []
+        at = self._after_gap(start + 1)
+        while text[start] in "{[" and text[at] not in "}]":
+            step, value_start = len(members), at
+            if text[start] == "{":
+                step, end = _DECODER.raw_decode(text, at)
+                value_start = self._after_gap(end)
+            members.append(_Member(step, at, value_start))
+            at = self._after_gap(_DECODER.raw_decode(text, value_start)[1])
+        return members
+
+    def _after_gap(self, start: int) -> int:
+        token = _NOT_A_GAP.search(self._text, start)
+        return token.start() if token else start
+
+
 @dataclass(frozen=True)
 class Parsed:
     value: Any
+    places: Places
     liberties: tuple[Liberty, ...] = ()
     repeats_a_key: bool = False
 
@@ -98,24 +160,6 @@ def position_at(text: str, offset: int) -> Position:
     return Position(text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset))
 
 
-def member_offsets(text: str) -> Iterator[tuple[KeyPath, int]]:
-    """Where each key and each list item starts, in text that `parse` accepts."""
-    path: list[str | int] = []
-    previous = ""
-    for match in _TOKEN.finditer(text):
-        token = match[0]
-        if token.startswith("/"):
-            continue
-        if token in ("}", "]"):
-            path.pop()
-        elif previous in ("{", "[", ","):
-            path[-1] = path[-1] + 1 if isinstance(path[-1], int) else _key(token)
-            yield tuple(path), match.start()
-        if token in ("{", "["):
-            path.append("" if token == "{" else -1)
-        previous = token
-
-
 def is_too_deep(value: object) -> bool:
     level = [value]
     for _ in range(MAX_DEPTH + 1):
@@ -124,10 +168,6 @@ def is_too_deep(value: object) -> bool:
             return False
         level = [item for each in containers for item in (each.values() if isinstance(each, dict) else each)]
     return True
-
-
-def _key(token: str) -> str:
-    return json.loads(token, strict=False) if "\\" in token else token[1:-1]
 
 
 def _parse_as(text: str, liberties: tuple[Liberty, ...] = (), *, strict: bool) -> Parsed:
@@ -145,6 +185,13 @@ def _parse_as(text: str, liberties: tuple[Liberty, ...] = (), *, strict: bool) -
             raise JsonError(f"{spelling[:20]} is not a number that JSON can hold", where)
         return number
 
+    def fraction(spelling: str) -> float:
+        if repr(number := finite(spelling)) == spelling:
+            return number
+        written = WrittenFloat(number)
+        written.spelling = spelling
+        return written
+
     def whole(spelling: str) -> int:
         finite(spelling)
         return int(spelling)
@@ -154,7 +201,7 @@ def _parse_as(text: str, liberties: tuple[Liberty, ...] = (), *, strict: bool) -
             text,
             strict=strict,
             object_pairs_hook=make_object,
-            parse_float=finite,
+            parse_float=fraction,
             parse_constant=finite,
             parse_int=whole,
         )
@@ -162,7 +209,7 @@ def _parse_as(text: str, liberties: tuple[Liberty, ...] = (), *, strict: bool) -
         raise TooDeep from None
     if text.count("{") + text.count("[") > MAX_DEPTH and is_too_deep(value):
         raise TooDeep
-    return Parsed(value, liberties, repeats_a_key)
+    return Parsed(value, Places(text), liberties, repeats_a_key)
 
 
 def _without_liberties(text: str) -> tuple[str, tuple[Liberty, ...]]:

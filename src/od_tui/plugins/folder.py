@@ -47,7 +47,7 @@ class PluginFolder:
 
     def exists(self, relative: str) -> bool:
         """Also true of a link that leads nowhere, so that reading it can say so."""
-        return bool(self._stamp(relative)) or os.path.islink(os.path.join(self.path, relative))
+        return bool(self._stamp(relative)) or os.path.islink(f"{self.path}/{relative}")
 
     def find(self, written: str) -> str | None:
         """The path as it is on disk, or None where there is nothing. Refuses one that leaves the folder."""

@@ -6,6 +6,7 @@ import re
 from dataclasses import replace
 
 from od_tui.core.fields import Field, Option, Value
+from od_tui.core.loose_json import WrittenFloat
 from od_tui.core.typed_text import quoted
 from od_tui.core.values import coerce, format_value
 from od_tui.plugins.brief import placeholders
@@ -16,7 +17,8 @@ from od_tui.plugins.shipped import ShippedFiles
 
 _TYPES = ("string", "text", "select", "number", "boolean", "file")
 _OTHER_NAMES = {"integer": "number", "int": "number", "float": "number", "enum": "select", "upload": "file"}
-_OTHER_NAMES |= {"bool": "boolean", "textarea": "text"}
+_OTHER_NAMES |= {"bool": "boolean", "textarea": "text", "multiline": "text", "str": "string"}
+_OTHER_NAMES |= {"dropdown": "select", "choice": "select", "radio": "select", "checkbox": "boolean"}
 _KEYS = (
     *("name", "label", "label_i18n", "type", "required", "default", "options", "values"),
     *("placeholder", "placeholder_i18n", "description", "description_i18n", "min", "max", "step"),
@@ -50,7 +52,7 @@ def read_query(node: Node, locale: str, inputs: tuple[Field, ...]) -> str:
 
 
 def _named_items(node: Node) -> list[tuple[str, Node]]:
-    if isinstance(node.value, dict) and all(isinstance(item, dict) for item in node.value.values()):
+    if isinstance(node.value, dict) and _is_keyed_by_name(node.value):
         node.off_schema("a list")
         if len(node.value) > MAX_INPUTS:
             node.fault(
@@ -66,6 +68,11 @@ def _named_items(node: Node) -> list[tuple[str, Node]]:
         else:
             named.append((item.table(_KEYS)["name"].line(), item))
     return named
+
+
+def _is_keyed_by_name(inputs: dict[str, object]) -> bool:
+    """The other reading is that it is one input, without the list around it."""
+    return not any(key in _KEYS and not isinstance(value, dict) for key, value in inputs.items())
 
 
 def _field(name: str, item: Node, locale: str, files: ShippedFiles) -> Field:
@@ -148,6 +155,8 @@ def _option(entry: Node, locale: str) -> Option:
 def _with_default(field: Field, node: Node, files: ShippedFiles) -> Field:
     if not node.exists or node.value == "":
         return field
+    if isinstance(node.value, WrittenFloat) and field.type not in ("number", "boolean"):
+        node = Node(node.text(), node.origin, node.path)
     if field.type == "file":
         return replace(field, default=files.absolute_path(node))
     try:
@@ -158,7 +167,7 @@ def _with_default(field: Field, node: Node, files: ShippedFiles) -> Field:
         node.fault(
             "invalid-default",
             f"the default of {quoted(field.name)} is ignored: {error}",
-            f"make it a fitting {field.type}",
+            f"write a {field.type} value that the input accepts, or remove it",
         )
         return field
     values = [option.value for option in field.options]

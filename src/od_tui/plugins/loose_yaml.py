@@ -6,17 +6,21 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import yaml
 
 from od_tui.core.loose_json import MAX_DEPTH, KeyPath, Position, is_too_deep, position_at
-from od_tui.plugins.limits import MAX_DOCUMENT_BYTES, MAX_YAML_ALIASES
+from od_tui.plugins.limits import MAX_DOCUMENT_BYTES, MAX_FINDINGS, MAX_YAML_ALIASES
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _MOST_VALUES = 50_000
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _STRUCTURE = re.compile(r"^[ \xa0]*+(?:-[ \xa0]++)?(?:[\w.-]++:(?:[ \xa0]++|$)|(?<=-[ \xa0]))", re.MULTILINE)
+_BARE_COLOUR = re.compile(
+    r"^( *+(?:- ++)?(?:default|placeholder): ++)(#(?:[0-9a-fA-F]{3}){1,2})(?= *$)", re.MULTILINE
+)
 _ASSIGNMENT = re.compile(r"( *(?:- +)?)([\w.-]+):( *)(\S.*)")
 
 
@@ -32,7 +36,7 @@ class YamlOverLimit(YamlError):
 
 @dataclass(frozen=True)
 class Repair:
-    """Something that a strict reader refuses, and how the author can mend it."""
+    """Something that a strict reader refuses or misreads, and how the author can mend it."""
 
     problem: str
     mend: str
@@ -50,6 +54,8 @@ class Parsed:
 def parse(text: str) -> Parsed:
     """Raises `YamlError`."""
     text, repairs = _with_plain_spaces(text) if "\xa0" in text else (text, [])
+    text, quoted = _with_quoted_colours(text) if " #" in text else (text, [])
+    repairs += quoted
     try:
         parsed = _Builder(text).build()
     except YamlOverLimit:
@@ -171,6 +177,16 @@ def _with_plain_spaces(text: str) -> tuple[str, list[Repair]]:
     if first is None:
         return text, []
     return plain, [Repair("it has no-break spaces", "use plain spaces", position_at(text, first))]
+
+
+def _with_quoted_colours(text: str) -> tuple[str, list[Repair]]:
+    """YAML reads `default: #ff0000` as a key with no value, and a comment."""
+    problem = "a colour without quotes is read as a comment"
+    repairs = [
+        Repair(problem, f'write "{match[2]}"', position_at(text, match.start(2)))
+        for match in islice(_BARE_COLOUR.finditer(text), MAX_FINDINGS)
+    ]
+    return _BARE_COLOUR.sub(r'\1"\2"', text), repairs
 
 
 def _repair(text: str) -> tuple[str, list[Repair]]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from od_tui.core.loose_json import KeyPath, Position
+from od_tui.core.loose_json import KeyPath, Position, WrittenFloat
 from od_tui.core.suggest import closest, did_you_mean
 from od_tui.core.text import clean, one_line
 from od_tui.core.typed_text import parse_boolean, parse_number, quoted
@@ -15,6 +15,20 @@ from od_tui.plugins.limits import MAX_FINDINGS, MAX_LIST_ITEMS
 from od_tui.plugins.model import Finding
 
 _TOP = Position()
+# What other formats call our keys.
+_MEANT_BY = {
+    "id": ("name",),
+    "key": ("name",),
+    "name": ("id",),
+    "title": ("label",),
+    "choices": ("options",),
+    "enum": ("options",),
+    "value": ("default",),
+    "help": ("description",),
+    "minimum": ("min",),
+    "maximum": ("max",),
+    "steps": ("stages",),
+}
 
 
 def make_finding(code: str, message: str, file: str, position: Position, suggestion: str = "") -> Finding:
@@ -134,7 +148,9 @@ class Node:
         if isinstance(self.value, str):
             return clean(self.value.replace("\r\n", "\n")).strip()
         if isinstance(self.value, int | float):
-            spelling = str(self.value).lower()
+            spelling = (
+                self.value.spelling if isinstance(self.value, WrittenFloat) else str(self.value).lower()
+            )
             self.off_schema("text", f'write "{spelling}", in quotes')
             return spelling
         if self.exists:
@@ -218,6 +234,8 @@ class Node:
 
     def _unknown_key(self, key: str, unused: list[str], open_ended: bool) -> None:
         meant = closest(key, unused, similarity=0.8 if open_ended else 0.7)
+        if not (meant or open_ended):
+            meant = next((other for other in _MEANT_BY.get(key, ()) if other in unused), None)
         if meant or not (open_ended or key.startswith(("x-", "_", "$", "//"))):
             suggestion = f"did you mean `{meant}`?" if meant else "remove it, or start its name with x-"
             self[key].fault("unknown-key", f"{self[key].name} has no effect", suggestion)

@@ -105,7 +105,9 @@ def read_atoms(node: Node) -> tuple[str, ...]:
     for atom, place in atoms.items():
         if atom not in KNOWN_ATOMS:
             message = f"Open Design has no atom {quoted(atom)}; here its name is passed on to the agent"
-            place.unknown("unknown-atom", message, atom, KNOWN_ATOMS, "explain it in SKILL.md")
+            longer = next((known for known in sorted(KNOWN_ATOMS) if known.startswith(f"{atom}-")), None)
+            mend = f"did you mean `{longer}`?" if longer else "explain it in SKILL.md"
+            place.unknown("unknown-atom", message, atom, KNOWN_ATOMS, mend)
     return tuple(atoms)
 
 

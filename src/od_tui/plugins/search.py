@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import string
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -18,9 +19,10 @@ _MOST_CORRECTIONS = 8
 _MOST_WORDS = 12
 _ASCII_SEPARATORS = bytes(code if chr(code).isalnum() else 32 for code in range(128)).ljust(256)
 _ACCENTS = re.compile("[\u0300-\u036f]")
-_SEPARATORS = re.compile("[\x00-/:-`{-\xa9\xab-\xb4\xb6-\xbf\u2000-\u206f\u3000-\u3004\u3008-\u3020\u30fb]+")
 _UNACCENTED = {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
-_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+# Wide ranges are slow to compile, and a plain list needs neither of these.
+_SEPARATORS = "[\x00-/:-`{-\xa9\xab-\xb4\xb6-\xbf\u2000-\u206f\u3000-\u3004\u3008-\u3020\u30fb]+"
+_UNSPACED = "[\u3040-\u30ff\u3400-\u9fff]"
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,7 @@ class SearchIndex:
     def _matches(self, term: str, scores: dict[int, int], *, inside_words: bool = True) -> dict[int, int]:
         """Those of `scores` that have the term, with its worth added."""
         start, whole = f" {term}", f" {term} "
-        if _UNSPACED.search(term):
+        if re.search(_UNSPACED, term):
             start = whole = term
         needle = term if inside_words else start
         found = {}
@@ -134,7 +136,7 @@ class SearchIndex:
 
     def _corrections(self, term: str) -> list[str]:
         """Words, or beginnings of words, that are one slip away."""
-        if _UNSPACED.search(term):  # there are no words to compare, so any two characters in a row count
+        if re.search(_UNSPACED, term):  # there are no words to compare, so any two characters in a row count
             return [term[at : at + 2] for at in range(len(term) - 1)][:_MOST_CORRECTIONS]
         if len(term) < _SHORTEST_TYPO:
             return []
@@ -161,18 +163,24 @@ class SearchIndex:
 
 
 def in_browsing_order(plugins: Iterable[PluginSummary], recent: Sequence[str] = ()) -> list[PluginSummary]:
-    """The user's own folders and recent plugins first. A large folder does not bury the recent ones."""
+    """The user's own folders and recent plugins first. A large folder does not bury the recent ones.
+
+    Among equals, what can make something here goes before design systems, and those before what lacks a need.
+    A fault moves nothing, so a broken save leaves its plugin where the author is looking.
+    """
     listed = list(plugins)
     age = {plugin_id: at for at, plugin_id in reversed(list(enumerate(recent)))}
     own_are_few = sum(plugin.source in _OWN_SOURCES for plugin in listed) <= _FEW
 
-    def rank(plugin: PluginSummary) -> tuple[bool, int, bool, str, str]:
+    def rank(plugin: PluginSummary) -> tuple[bool, int, bool, bool, bool, str, str]:
         is_foreign = plugin.source not in _OWN_SOURCES
         return (
             is_foreign and own_are_few,
             age.get(plugin.id, len(recent)),
             is_foreign,
-            plugin.title.casefold(),
+            bool(plugin.unmet_needs),
+            plugin.is_design_system,
+            plugin.title.casefold().lstrip(string.punctuation),
             plugin.id,
         )
 
@@ -192,4 +200,4 @@ def _fold(text: str) -> str:
     folded = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
     for letter, plain in _UNACCENTED.items():
         folded = folded.replace(letter, plain)
-    return _SEPARATORS.sub(" ", folded)
+    return re.sub(_SEPARATORS, " ", folded)

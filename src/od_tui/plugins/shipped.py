@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from od_tui.core.loose_json import position_at
-from od_tui.core.suggest import did_you_mean
+from od_tui.core.suggest import closest, did_you_mean
 from od_tui.core.typed_text import quoted
 from od_tui.plugins.discover import CLAUDE_MANIFEST, SKILL
 from od_tui.plugins.folder import AssetBudget, FileProblem, PluginFolder
@@ -21,8 +21,10 @@ SIDE_FOLDERS = ("references", "assets", "scripts", "templates", "examples")  # t
 
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*://|data:")
 _MENTIONED_REFERENCE = re.compile(r"[`(](?:\./)?(references/[\w./-]+\.\w+)[`)#]")
+_CONFLICT = re.compile(r"^<{7} ", re.MULTILINE)
 _MOST_COLOURS = 8
-_AGENT_SETTINGS = ("opencode.json", "opencode.jsonc")  # those that are not hidden
+_ADD_OR_REMOVE = "add the file, or remove this entry"
+_AGENT_SETTINGS = ("opencode.json", "opencode.jsonc", "bunfig.toml")  # those that are not hidden
 
 
 class ShippedFiles:
@@ -46,17 +48,10 @@ class ShippedFiles:
             path = posixpath.normpath(written.replace("\\", "/"))
             if path not in self._missing:
                 self._missing.add(path)
-                parent, name = posixpath.split(path)
-                beside = (
-                    os.listdir(folder) if os.path.isdir(folder := self._folder.resolve(parent or ".")) else []
-                )
-                node.unknown(
-                    "missing-file",
-                    f"there is no file {path}",
-                    name,
-                    beside[:200],
-                    "add the file, or remove this entry",
-                )
+                if not node.origin.report.is_full:
+                    node.fault(
+                        "missing-file", f"there is no file {path}", _mend_for_missing(self._folder, path)
+                    )
         return None
 
     def absolute_path(self, node: Node) -> str | None:
@@ -164,6 +159,10 @@ class ShippedFiles:
         report = place.origin.report
         try:
             text = folder.read(path)
+            if "\n>>>>>>> " in text and (conflict := _CONFLICT.search(text)):
+                message = "a merge conflict is left in the text, and the agent would be sent both sides"
+                position = position_at(text, conflict.start())
+                report.add("merge-conflict", message, path, position, "keep one side, and remove the markers")
             for mention in _MENTIONED_REFERENCE.finditer(text) if "references/" in text else ():
                 wanted = posixpath.normpath(posixpath.join(posixpath.dirname(path), mention[1]))
                 if report.is_full or wanted in self._missing or ".." in wanted or folder.exists(wanted):
@@ -186,9 +185,25 @@ class ShippedFiles:
         return text
 
 
+def _mend_for_missing(folder: PluginFolder, path: str) -> str:
+    """Any part of the path may be mistyped, or be in a case that only some file systems forgive."""
+    if "*" in path:
+        return "name the folder, or each file: a pattern is not filled in"
+    meant = ""
+    for part in path.split("/"):
+        holder = folder.resolve(meant or ".")
+        names = os.listdir(holder) if os.path.isdir(holder) else []
+        if not (name := part if part in names else closest(part, names[:200])):
+            return _ADD_OR_REMOVE
+        meant = posixpath.join(meant, name)
+    return _ADD_OR_REMOVE if meant == path else f"did you mean `{meant}`?"
+
+
 def may_be_copied(relative: str) -> bool:
     """Agent programs start the servers and hooks that their settings in a workspace name, with no grant."""
-    return not any(part.startswith(".") or part in _AGENT_SETTINGS for part in relative.casefold().split("/"))
+    parts = relative.casefold().split("/")
+    # With a HEAD file, git takes a folder for a repository and obeys the `config` beside it.
+    return parts[-1] != "head" and not any(part.startswith(".") or part in _AGENT_SETTINGS for part in parts)
 
 
 def colours_of(design: str) -> tuple[str, ...]:

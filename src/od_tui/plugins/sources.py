@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 from od_tui.core import loose_json
@@ -90,19 +89,9 @@ def _read_json(name: str, text: str, report: Report) -> Node | None:
         report.add(
             "portable-json", f"Open Design refuses a {liberty.kind} in JSON", name, liberty.position, mend
         )
-
-    @cache
-    def offsets() -> dict[KeyPath, int]:
-        return dict(loose_json.member_offsets(text))
-
-    def locate(path: KeyPath) -> Position:
-        return loose_json.position_at(text, nearest(offsets(), path) or 0)
-
-    origin = Origin(name, locate, report, has_schema=name == MANIFEST)
+    origin = Origin(name, parsed.places.of, report, has_schema=name == MANIFEST)
     if parsed.repeats_a_key:
-        repeats = [path for path, offset in loose_json.member_offsets(text) if offsets()[path] != offset]
-        repeated = set(repeats)
-        _report_repeats([path for path in repeats if path[:-1] not in repeated], origin)
+        _report_repeats(list(parsed.places.repeated_keys()), origin)
     return Node(parsed.value, origin)
 
 
@@ -139,7 +128,7 @@ def _read_skill(text: str, report: Report, *, is_alone: bool, beside_manifest: b
         unreadable(str(error), error.position, "check the indentation and quotes here")
         return None
     for repair in parsed.repairs:
-        message = f"strict YAML readers refuse this file: {repair.problem}"
+        message = f"strict YAML readers fail on this file: {repair.problem}"
         report.add("portable-yaml", message, SKILL, repair.position, repair.mend)
     values: dict[str, Any] = parsed.value or {}
     if absent := [f"`{key}`" for key in ("name", "description") if not values.get(key)]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from od_tui.core.errors import OdError
 from od_tui.core.files import decode_text, inside
-from od_tui.core.loose_json import member_offsets, parse, position_at
+from od_tui.core.loose_json import JsonError, parse
 from od_tui.core.suggest import closest, did_you_mean
 from od_tui.plugins.until import parse_until
 
@@ -64,17 +64,19 @@ def read_evals_text(folder: Path) -> str | None:
 
 
 def load_cases(folder: Path) -> list[Case]:
-    """Empty where the plugin has no evals. An error's `data` has the `line` of the fault."""
+    """Empty where the plugin has no evals. A slip's `data` has its `line`, `column` and `problem`."""
     text = read_evals_text(folder)
     if text is None:
         return []
     try:
-        return _cases(parse(text).value)
-    except ValueError as error:
-        raise OdError("invalid-evals", f"{EVALS_FILE} is not JSON: {error}") from error
+        parsed = parse(text)
+        return _cases(parsed.value)
+    except JsonError as error:
+        (line, column), problem = error.position, f"not valid JSON: {error.reason}"
     except _Slip as slip:
-        line = position_at(text, dict(member_offsets(text)).get(slip.where, 0)).line
-        raise OdError("invalid-evals", f"{EVALS_FILE}:{line}: {slip.problem}", {"line": line}) from None
+        (line, column), problem = parsed.places.of(slip.where), slip.problem
+    data = {"line": line, "column": column, "problem": problem}
+    raise OdError("invalid-evals", f"{EVALS_FILE}:{line}: {problem}", data)
 
 
 def _cases(document: object) -> list[Case]:
