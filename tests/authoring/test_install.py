@@ -9,7 +9,7 @@ import pytest
 from od_tui.core.errors import OdError
 from od_tui.plugins.install import swap
 from od_tui.plugins.install.record import read_record
-from od_tui.plugins.install.sources import OFFICIAL_CATALOGUE
+from od_tui.plugins.install.sources import OFFICIAL_CATALOGUE, parse_source
 from od_tui.plugins.load import load_plugin
 from od_tui.plugins.trust import Trust
 from support.archives import plugin_files, tar_gz
@@ -307,3 +307,22 @@ def test_uninstalling_a_linked_plugin_leaves_its_folder(sandbox, shop):
     shop.installer.uninstall("card")
 
     assert shop.versions() == {} and (folder / "SKILL.md").exists()
+
+
+@pytest.mark.parametrize(
+    ("copied", "meant"),
+    [
+        ("git@github.com:acme/kit.git", "github:acme/kit"),
+        ("https://www.github.com/acme/kit?tab=readme-ov-file#usage", "github:acme/kit"),
+        ("https://github.com/acme/kit/blob/main/card/SKILL.md#L3", "github:acme/kit@main/card"),
+        ("https://github.com/acme/kit/blob/v1/open-design.json", "github:acme/kit@v1"),
+    ],
+)
+def test_addresses_as_people_copy_them_from_github(copied, meant):
+    assert str(parse_source(copied)) == meant
+
+
+def test_a_mistyped_id_is_answered_with_the_installed_one(sandbox, shop):
+    shop.install(sandbox.plugin())
+    with pytest.raises(OdError, match="did you mean `card`"):
+        shop.installer.uninstall("cards")

@@ -129,3 +129,8 @@ for name in sys.argv[1:]:
 )
 def test_an_archive_that_is_not_whole_installs_nothing(shop, archive):
     assert shop.refusal(serve(shop, archive)).code == "invalid-archive"
+
+
+@pytest.mark.parametrize(("body", "kind"), [(b"PK\x03\x04", "a zip"), (b"\n<!doctype html>", "a web page")])
+def test_another_kind_of_file_is_named(shop, body, kind):
+    assert f"is {kind}" in shop.refusal(serve(shop, body)).message

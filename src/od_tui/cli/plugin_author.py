@@ -36,7 +36,7 @@ def new(options: Namespace) -> None:
     if options.json:
         print_json({"id": folder.name, "fsPath": str(folder.absolute()), "files": list(FILES)})
         return
-    argument = shlex.quote(os.path.join(".", folder))
+    argument = shlex.quote(str(folder) if folder.parts[0] == ".." else os.path.join(".", folder))
     say("\n".join([f"Made {argument}", *(f"  {path:<24}{purpose}" for path, purpose in FILES.items())]))
     say(f"Open it:  od-tui {argument}\nRun it:   od-tui plugin run {argument} --follow")
 

@@ -26,6 +26,7 @@ def unpack(archive: Path, target: Path, label: str, subfolder: Parts | None = No
 
     The `craft` folders above it are kept too, since a plugin may name their files.
     """
+    _refuse_other_formats(archive, label)
     target.mkdir(parents=True)
     try:
         with gzip.open(archive) as stream:
@@ -34,6 +35,18 @@ def unpack(archive: Path, target: Path, label: str, subfolder: Parts | None = No
         raise OdError("invalid-archive", f"{label} is not a whole .tar.gz archive: {error}") from error
     except (FileExistsError, NotADirectoryError, IsADirectoryError) as error:
         raise OdError("invalid-archive", f"{label} uses one path for two kinds of entry.") from error
+
+
+def _refuse_other_formats(archive: Path, label: str) -> None:
+    with archive.open("rb") as file:
+        start = file.read(512).lstrip()
+    if start.startswith(b"PK"):
+        raise OdError(
+            "invalid-archive", f"{label} is a zip, not a .tar.gz. Unzip it, and install the folder."
+        )
+    if start.startswith(b"<"):
+        message = f"{label} is a web page, not a .tar.gz. Give the address of the archive itself."
+        raise OdError("invalid-archive", message)
 
 
 class _Reader:

@@ -11,6 +11,7 @@ from od_tui.core.errors import OdError, describe_os_error
 from od_tui.core.files import make_private_folder
 from od_tui.core.home import Home
 from od_tui.core.settings import Settings
+from od_tui.core.suggest import did_you_mean
 from od_tui.core.text import plural
 from od_tui.plugins.install.download import Progress
 from od_tui.plugins.install.fetch import Fetched, fetch
@@ -157,10 +158,13 @@ class Installer:
 
     def _find(self, plugin_id: str) -> Path:
         """From the listing, so that no id can be a path."""
-        for folder in self._home.installed_plugins.glob("*"):
-            if folder.name == plugin_id:
-                return folder
-        raise OdError("plugin-not-found", f"No plugin {plugin_id!r} is installed.")
+        folders = {folder.name: folder for folder in self._home.installed_plugins.glob("*")}
+        if plugin_id in folders:
+            return folders[plugin_id]
+        advice = (
+            did_you_mean(plugin_id, folders) or "'od-tui plugin list --source installed' shows those that are"
+        )
+        raise OdError("plugin-not-found", f"No plugin {plugin_id!r} is installed; {advice}")
 
 
 def _choose(plugins: list[Plugin], plugin_id: str, label: str) -> Plugin:

@@ -10,6 +10,7 @@ from typing import TypeAlias
 from urllib.parse import quote, unquote
 
 from od_tui.core.errors import OdError
+from od_tui.plugins.discover import MARKERS
 
 OFFICIAL_CATALOGUE = "github:nexu-io/open-design/plugins/_official"
 OFFICIAL_MARKETPLACE = "github:nexu-io/open-design/plugins/registry/official"
@@ -17,7 +18,9 @@ OFFICIAL_MARKETPLACE = "github:nexu-io/open-design/plugins/registry/official"
 _REPOSITORY = r"(?P<owner>\w[\w.-]*)/(?P<repository>(?!\.+(?:[/@]|$))[\w.-]+?)(?:\.git)?"
 _GITHUB = re.compile(rf"github:{_REPOSITORY}(?:@(?P<ref>[^/\s]+))?(?:/(?P<subfolder>.*))?", re.ASCII)
 _GITHUB_PAGE = re.compile(
-    rf"https://github\.com/{_REPOSITORY}(?:/tree/(?P<ref>[^/\s]+)(?:/(?P<subfolder>[^?#]*))?)?/?", re.ASCII
+    rf"(?:https://(?:www\.)?github\.com/|git@github\.com:){_REPOSITORY}"
+    r"(?:/(?:tree|blob)/(?P<ref>[^/\s]+)(?:/(?P<subfolder>[^?#]*))?)?/?(?:[?#].*)?",
+    re.ASCII,
 )
 
 
@@ -83,7 +86,7 @@ def parse_remote_source(text: str) -> UrlSource | GitHubSource | None:
     if match := _GITHUB.fullmatch(text):
         return _github_source(match, match["subfolder"] or "")
     if match := _GITHUB_PAGE.fullmatch(text):
-        return _github_source(match, unquote(match["subfolder"] or ""))
+        return _github_source(match, _without_marker(unquote(match["subfolder"] or "")))
     if text.lower().startswith(("http://", "https://")):
         return UrlSource(text)
     if text.startswith("github:"):
@@ -91,6 +94,11 @@ def parse_remote_source(text: str) -> UrlSource | GitHubSource | None:
     if "://" in text:
         raise OdError("bad-usage", f"Only http and https addresses can be fetched, not {shown(text)}")
     return None
+
+
+def _without_marker(path: str) -> str:
+    """People copy the address of the skill or manifest that they are reading."""
+    return next((path.removesuffix(marker) for marker in MARKERS if f"/{path}".endswith(f"/{marker}")), path)
 
 
 def _github_source(match: re.Match[str], subfolder: str) -> GitHubSource:
