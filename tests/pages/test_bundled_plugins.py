@@ -4,7 +4,7 @@ import pytest
 
 from od_tui.agents.protocol import Task
 from od_tui.core.settings import Settings
-from od_tui.pages.check import check_preview
+from od_tui.pages.check import check_page
 from od_tui.pages.visit import PHONE, visit
 from od_tui.plugins.brief import fill_brief
 from od_tui.plugins.discover import find_plugin_folders
@@ -70,6 +70,31 @@ def test_the_examples_fit_a_phone_and_run_clean(plugin_id):
     assert (width, seen.script_errors, seen.blocked) == (PHONE.width, (), ())
 
 
+async def test_a_slide_keeps_every_point(tmp_path):
+    points = [f"Point {number}" for number in range(9)]
+    session = OfflineSession.bundled(tmp_path, "slide-deck", {"slides": " | ".join(["Title", "", *points])})
+    await session.turn(**GENERATE)
+    page = (session.workspace / "index.html").read_text()
+    assert all(f"<li>{point}</li>" in page for point in points) and "<li></li>" not in page
+
+
+async def test_another_name_leaves_no_trace_of_the_default_one(tmp_path):
+    session = OfflineSession.bundled(tmp_path, "landing-page", {"product_name": "Kelp"})
+    await session.turn(**GENERATE)
+    assert "Tidepool" not in (session.workspace / "index.html").read_text()
+
+
+@needs_chromium
+async def test_a_month_of_figures_fits_a_phone_and_is_drawn_to_scale(tmp_path):
+    trend = "\n".join(f"December {day} | {figure}" for day, figure in enumerate(["500", "1k", "$2K"] * 10))
+    session = OfflineSession.bundled(tmp_path, "dashboard", {"trend": trend})
+    await session.turn(**GENERATE)
+    page = (session.workspace / "index.html").read_text()
+    assert all(bar in page for bar in ('25"><b>500', '50"><b>1k', '100"><b>$2K'))
+    seen = visit(CHROMIUM, session.workspace, "index.html", PHONE, picture=True)
+    assert int.from_bytes(seen.picture[16:20]) == PHONE.width
+
+
 async def test_every_corpus_plugin_gets_a_sound_page(corpus, tmp_path):
     folders = find_plugin_folders(corpus / "plugins")
     assert len(folders) >= 482
@@ -81,4 +106,4 @@ async def test_every_corpus_plugin_gets_a_sound_page(corpus, tmp_path):
         )
         session = OfflineSession(tmp_path / str(number), task)
         assert "4 of 4 checks pass" in (await session.turn()).text, plugin.id
-        assert check_preview(session.workspace, "index.html", Settings(chromium="")) == [], plugin.id
+        assert check_page(session.workspace, "index.html", Settings(chromium="")).problems == [], plugin.id

@@ -6,6 +6,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import count, takewhile
 
 from od_tui.agents.offline.escaping import Escape, escapes_by_position
 from od_tui.core.errors import OdError
@@ -15,13 +16,15 @@ from od_tui.core.values import format_value, parse_number
 
 MAX_DEPTH = 20
 
+_REST = "row.rest"
 _NAME = r"\w[\w.-]{0,80}"
 _SECTION = rf"(?:#each +|[#^/]){_NAME}"
 # A section tag alone on its line takes the line with it.
 _TAG = re.compile(
     rf"^[ \t]*\{{\{{ *({_SECTION}) *\}}\}}[ \t]*\n|\{{\{{ *({_SECTION}|{_NAME}) *\}}\}}", re.MULTILINE
 )
-_FIGURE = re.compile(r"-?\d(?:[\d,.]*\d)?")
+_FIGURE = re.compile(r"(-?\d(?:[\d,.]*\d)?)([kKMB]\b)?")
+_MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9}
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,7 @@ def _parse(template: str) -> _Section:
             if len(open_sections) > MAX_DEPTH:
                 raise _fault(template, match.start(), f"sections nest more than {MAX_DEPTH} deep")
             section = _Section("each", tag.split()[1]) if " " in tag else _Section(tag[0], tag[1:])
-            if section.kind == "each" and any(outer.kind == "each" for outer in open_sections):
+            if section.kind == "each" and any(_cannot_hold(outer, section) for outer in open_sections):
                 raise _fault(template, match.start(), "an #each section is inside another")
             current.parts.append(section)
             open_sections.append(section)
@@ -75,6 +78,10 @@ def _parse(template: str) -> _Section:
         raise _fault(template, len(template), f"the section for {open_sections[-1].name} is never closed")
     open_sections[0].parts.append(template[position:])
     return open_sections[0]
+
+
+def _cannot_hold(outer: _Section, each: _Section) -> bool:
+    return outer.kind == "each" and (each.name != _REST or outer.name == _REST)
 
 
 def _fault(template: str, position: int, reason: str) -> OdError:
@@ -91,6 +98,9 @@ def _render(section: _Section, values: Mapping[str, Value]) -> Iterator[str]:
                 yield part.escape(clean(format_value(values[part.name])))
             elif not (part.name.startswith("row.") and "row.number" in values):  # a short row has empty cells
                 yield part.written
+        elif part.kind == "each" and part.name == _REST:
+            for cell in _rest_of_row(values):
+                yield from _render(part, {**values, "cell": cell})
         elif part.kind == "each":
             for row in _rows(values.get(part.name, "")):
                 yield from _render(part, {**values, **row})
@@ -108,10 +118,15 @@ def _rows(value: Value) -> Iterator[dict[str, Value]]:
         yield row | {"row.number": number, "row.share": f"{100 * figure / largest:.3g}"}
 
 
+def _rest_of_row(values: Mapping[str, Value]) -> Iterator[Value]:
+    names = takewhile(values.__contains__, (f"row.{index}" for index in count(2)))
+    return (values[name] for name in names if values[name])
+
+
 def _figure(cell: str) -> float:
-    """The number in a cell such as "$1,200" or "42 min". A bar cannot be shorter than nothing."""
+    """The number in a cell such as "$1,200", "2.5k" or "42 min". A bar cannot be shorter than nothing."""
     match = _FIGURE.search(cell)
     try:
-        return max(0.0, float(parse_number(match[0]))) if match else 0.0
+        return max(0.0, float(parse_number(match[1])) * _MULTIPLES.get(match[2], 1)) if match else 0.0
     except (ValueError, OverflowError):
         return 0.0
