@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 EXIT_FAILED = 1
@@ -45,10 +46,13 @@ class OdError(Exception):
 
 def missing_extra(extra: str, purpose: str) -> OdError:
     return OdError(
-        "missing-extra",
-        f"{purpose} needs the '{extra}' extra. In od-tui's source folder, run: pip install '.[{extra}]'",
-        {"extra": extra},
+        "missing-extra", f"{purpose} needs the '{extra}' extra. Run: {extra_command(extra)}", {"extra": extra}
     )
+
+
+def extra_command(extra: str) -> str:
+    """This interpreter's pip adds to the installed od-tui; another would look the name up in an index."""
+    return f"{sys.executable} -m pip install 'od-tui[{extra}]'"
 
 
 def describe_os_error(error: OSError) -> str:

@@ -21,7 +21,7 @@ class Home:
     @classmethod
     def from_environment(cls, environ: Mapping[str, str] = os.environ) -> Home:
         if folder := environ.get("OD_TUI_HOME"):
-            return cls.at(Path(folder).expanduser().absolute())
+            return cls.at(Path(os.path.expanduser(folder)).absolute())
         from platformdirs import PlatformDirs
 
         folders = PlatformDirs("od-tui", appauthor=False)
