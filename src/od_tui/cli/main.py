@@ -13,6 +13,7 @@ from od_tui import __version__
 from od_tui.cli.commands import APP, COMMANDS, GROUPS, Command
 from od_tui.cli.output import print_error
 from od_tui.core.errors import EXIT_CODES, EXIT_FAILED, OdError, describe_os_error
+from od_tui.core.startup import collect_garbage_less_often
 
 
 class Parser(argparse.ArgumentParser):
@@ -62,6 +63,7 @@ def run_command(command: Command, arguments: Sequence[str]) -> int:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    collect_garbage_less_often()
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         return dispatch(arguments)
