@@ -113,6 +113,12 @@ def test_inputs_come_from_stdin(sandbox):
     assert applied["inputs"] == {"topic": "tides"}
 
 
+def test_a_need_for_a_newer_engine_is_said_before_the_run(sandbox):
+    sandbox.scripted_agent()
+    started = sandbox.cli("plugin", "run", sandbox.plugin(engineRequirements={"od": ">=9"}))
+    assert started.returncode == 0 and ">=9" in started.stderr
+
+
 def test_a_misspelt_grant_is_named(sandbox):
     sandbox.scripted_agent()
     started = sandbox.cli("plugin", "run", sandbox.plugin(), "--grant-caps", "network,subproces")

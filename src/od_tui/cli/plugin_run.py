@@ -12,6 +12,7 @@ from od_tui.cli.records import print_prompts
 from od_tui.core.codec import to_json
 from od_tui.core.text import one_line
 from od_tui.core.values import format_value
+from od_tui.plugins.model import Plugin
 
 
 def apply_arguments(parser: ArgumentParser) -> None:
@@ -83,9 +84,17 @@ def run(options: Namespace) -> int:
     request = shared.read_request(options, options.plugin)
     request = replace(request, session_id=options.project, title=options.title, unattended=options.unattended)
     with shared.open_backend(options) as backend:
-        if not options.json and (needs := backend.plugins.get(options.plugin).summary.unmet_needs):
-            warn(f"This plugin expects {' and '.join(needs)}, which od-tui does not supply.")
+        if not options.json:
+            _warn_of_gaps(backend.plugins.get(options.plugin))
         return report_started(backend, backend.runs.start(request), options)
+
+
+def _warn_of_gaps(plugin: Plugin) -> None:
+    if needs := plugin.summary.unmet_needs:
+        warn(f"This plugin expects {' and '.join(needs)}, which od-tui does not supply.")
+    for finding in plugin.findings:
+        if finding.code == "newer-engine":
+            warn(finding.describe())
 
 
 def create_project_arguments(parser: ArgumentParser) -> None:
