@@ -104,7 +104,8 @@ class Places:
             members = self._read_members(start)
             last = {member.step: member for member in members}
             yield from ((*path, member.step) for member in members if last[member.step] is not member)
-            pending += [((*path, step), member.value_start) for step, member in last.items()]
+            holders = (member for member in last.values() if self._text[member.value_start] in "{[")
+            pending += [((*path, member.step), member.value_start) for member in holders]
 
     def _read_members(self, start: int) -> list[_Member]:
         text = self._text

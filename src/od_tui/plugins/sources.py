@@ -73,13 +73,8 @@ def _read_json(name: str, text: str, report: Report) -> Node | None:
         report.add("over-limit", f"cannot read {name}: {error.reason}", name, suggestion="flatten it")
         return None
     except loose_json.JsonError as error:
-        report.add(
-            "invalid-json",
-            f"not valid JSON: {error.reason}",
-            name,
-            error.position,
-            "mend it here or just before",
-        )
+        mend = "mend it here or just before" if text.strip() else "write the manifest, or remove the file"
+        report.add("invalid-json", f"not valid JSON: {error.reason}", name, error.position, mend)
         return None
     if not isinstance(parsed.value, dict):
         report.add("invalid-json", "a manifest must be a JSON object", name, suggestion="start it with {")
