@@ -54,7 +54,7 @@ def draw_row(row: Row, width: int) -> tuple[Content, Content]:
 
 @lru_cache(maxsize=256)
 def _draw_plugin(plugin: PluginSummary, width: int) -> tuple[Content, Content]:
-    right = paint.joined([_mark(plugin), paint.line(plugin.mode[:14], _QUIET)], " ")
+    right = paint.joined([paint.line(plugin.mode[:14], _QUIET), _mark(plugin)], " ")
     about = paint.line(plugin.description[: 2 * width], paint.MUTED)
     return paint.spread(paint.line(plugin.title), right, width), about
 

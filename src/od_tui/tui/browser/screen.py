@@ -117,7 +117,8 @@ class BrowserScreen(TabScreen):
 
     def _advise(self) -> None:
         has_only_bundled = all(plugin.source == "bundled" for plugin in self._plugins)
-        self._advice.display = self.app.catalog.is_current and (has_only_bundled or not self._list.rows)
+        wants_more = self.app.catalog.is_current and (has_only_bundled or not self._list.rows)
+        self._advice.display = wants_more and not self.app.settings.demo
 
     @property
     def _is_narrowed(self) -> bool:

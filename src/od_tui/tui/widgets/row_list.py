@@ -92,6 +92,8 @@ class RowList(ScrollView, Generic[T], can_focus=True, inherit_bindings=False):
         self._set_length(len(rows) * self._row_height)
         self._keep_cursor_in_view()
         self.refresh()
+        if (self.current is None) != (before is None) and self.is_mounted:
+            self.refresh_bindings()
         if self.current != before:
             self.post_message(self.Highlighted(self, self.current))
 
@@ -189,6 +191,9 @@ class RowList(ScrollView, Generic[T], can_focus=True, inherit_bindings=False):
     @property
     def _page(self) -> int:
         return max(1, self.size.height // self._row_height - 1)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "choose" or bool(self.rows)
 
     def action_down(self) -> None:
         self.move_to(self.index + 1)
