@@ -75,6 +75,8 @@ def test_a_failed_run_exits_1_with_its_cause(sandbox, card):
     result = sandbox.cli("plugin", "run", card, "--input", "topic=a", "--follow")
     assert result.returncode == 1
     assert "the kiln is cold" in result.stderr
+    end = json.loads(result.stdout.splitlines()[-1])["data"]
+    assert (end["failureCategory"], "kiln" in end["failureDetail"]) == ("agent_execution_failed", True)
 
 
 def test_a_project_keeps_its_inputs_for_a_later_run(sandbox, card):

@@ -213,3 +213,13 @@ def test_no_path_leaves_the_workspace(sandbox, path):
             attempt()
         assert refusal.value.code == "invalid-path"
     assert backend.files.all(session.id) == []
+
+
+@pytest.mark.parametrize("path", ["a.txt/b", "n" * 300, "d/" * 3000 + "f", "."])
+def test_a_name_that_cannot_be_written_is_called_invalid(sandbox, path):
+    backend = sandbox.backend()
+    session = backend.sessions.create(RunRequest())
+    backend.files.write(session.id, "a.txt", b"")
+    with pytest.raises(OdError) as refusal:
+        backend.files.write(session.id, path, b"")
+    assert refusal.value.code == "invalid-path"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import os
+from itertools import takewhile
 from pathlib import Path
 
 from od_tui.core.errors import OdError
@@ -11,9 +12,9 @@ from od_tui.core.errors import OdError
 
 def make_private_folder(folder: Path) -> Path:
     """Create `folder`, and any missing parent, for the user's eyes only."""
-    if not folder.is_dir():
-        make_private_folder(folder.parent)
-        folder.mkdir(mode=0o700, exist_ok=True)
+    missing = list(takewhile(lambda each: not each.is_dir(), [folder, *folder.parents]))
+    for each in reversed(missing):
+        each.mkdir(mode=0o700, exist_ok=True)
     return folder
 
 

@@ -12,7 +12,7 @@ _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud8
 
 def clean(text: str) -> str:
     """`text` without anything that a terminal would act on. Tabs and line feeds stay."""
-    if not _UNSAFE.search(text):
+    if text.isprintable() or not _UNSAFE.search(text):
         return text
     return _UNSAFE.sub("", _ESCAPES.sub("", text))
 

@@ -57,6 +57,11 @@ def end_run(store: Store, run: Run, reason: EndReason, error: ErrorData | None =
     made = _files_made(store, state)
     status = _STATUS.get(reason, "failed")
     now = clock.now_ms()
+    code, message = (state.failure.code, state.failure.message) if state.failure else (None, None)
+    if error:
+        code, message = error["error"]["code"], error["message"]
+    if status != "failed":
+        code = message = None
     end = End(
         status=status,
         reason=reason,
@@ -65,24 +70,25 @@ def end_run(store: Store, run: Run, reason: EndReason, error: ErrorData | None =
         artifactPaths=made,
         artifactCount=len(made),
         resumable=status != "succeeded",
+        endedWithUnfinishedWork=status == "succeeded"
+        and any(todo.status != "completed" for todo in state.todos),
+        failureCategory=code and code.lower(),
+        failureDetail=message,
     )
-    code, message = (state.failure.code, state.failure.message) if state.failure else (None, None)
-    if error:
-        code, message = error["error"]["code"], error["message"]
     with store.database.write():
         if store.runs.get(run.id).status not in ACTIVE:
             return
         if error:
             store.events.append(run.id, [("error", {**error, "at": now})])
         store.events.append(run.id, [("end", {**end, "at": now})])
-        failure = {"error": message, "error_code": code} if status == "failed" else {}
         store.runs.update(
             run.id,
             status=run_status(status, reason),
             reason=reason,
             ended_at=now,
             usage=state.usage,
-            **failure,
+            error=message,
+            error_code=code,
         )
 
 

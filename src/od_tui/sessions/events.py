@@ -177,3 +177,6 @@ class End(TypedDict):
     artifactPaths: list[str]  # every file that the run made or changed
     artifactCount: int
     resumable: bool
+    endedWithUnfinishedWork: bool  # it succeeded, but the agent's todo list has open items
+    failureCategory: str | None  # the error's code, in lower case
+    failureDetail: str | None  # its message

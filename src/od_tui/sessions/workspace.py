@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import stat
 from collections import deque
@@ -10,11 +11,12 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from od_tui.core.errors import OdError, describe_os_error
+from od_tui.core.errors import OdError
 from od_tui.core.files import inside, write_atomically
 from od_tui.sessions.records import WorkspaceFile
 
 MOST_FILES = 20_000
+_FAULTS_OF_A_NAME = (errno.EEXIST, errno.ENOTDIR, errno.ENAMETOOLONG, errno.ELOOP)
 ASIDE = ".od-tui"  # the folder for files that must be out of the way
 # Tools fill these, and none of it is a result.
 _PASSED_OVER = frozenset(
@@ -75,13 +77,14 @@ def read_file(root: Path, path: str, offset: int = 0, size: int | None = None) -
 
 def write_file(root: Path, path: str, content: bytes) -> WorkspaceFile:
     target = inside(root, path)
-    if target.is_dir():
-        raise OdError("invalid-path", f"{path!r} is a folder.")
     try:
+        if target.is_dir():
+            raise OdError("invalid-path", f"{path!r} is a folder.")
         write_atomically(target, content, stat.S_IMODE(target.stat().st_mode) if target.exists() else 0o666)
         return _described(target.relative_to(root.resolve()).as_posix(), target.stat())
     except OSError as error:
-        raise OdError("system-error", f"Cannot write {path!r}: {describe_os_error(error)}") from error
+        code = "invalid-path" if error.errno in _FAULTS_OF_A_NAME else "system-error"
+        raise OdError(code, f"Cannot write {path[:200]!r}: {error.strerror}") from error
 
 
 def _described(path: str, status: os.stat_result) -> WorkspaceFile:

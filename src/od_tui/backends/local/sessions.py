@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from od_tui.backends.local import LocalBackend
 
 DAYS_RESTORABLE = 30
+_HOUR_MS = 3600 * 1000
 _SECONDS_BETWEEN_LOOKS = 0.3
 
 
@@ -25,7 +26,7 @@ class LocalSessions:
     def __init__(self, backend: LocalBackend) -> None:
         self._backend = backend
         self._store = backend.store
-        self._has_purged = False
+        self._next_purge = 0
 
     def create(self, request: RunRequest) -> Session:
         from od_tui.backends.local.preparing import Preparer
@@ -91,10 +92,10 @@ class LocalSessions:
 
     def _purge(self) -> None:
         """Erase what was deleted long enough ago. A user's own folder is not under the session's."""
-        if self._has_purged:
+        now = clock.now_ms()
+        if now < self._next_purge:
             return
-        self._has_purged = True
-        cutoff = clock.now_ms() - DAYS_RESTORABLE * 24 * 3600 * 1000
+        self._next_purge, cutoff = now + _HOUR_MS, now - DAYS_RESTORABLE * 24 * _HOUR_MS
         with suppress(OdError):
             for session_id in self._store.sessions.deleted_before(cutoff):
                 self._store.sessions.erase(session_id)

@@ -64,6 +64,10 @@ class EventLog:
             payloads[0]["firstId"] = after + 1
         return [Event(row[0], row[1], data) for row, data in zip(rows, payloads, strict=True)]
 
+    def last(self, run_id: str) -> Event | None:
+        last_id = self._database.value("SELECT last_event FROM runs WHERE id = ?", (run_id,))
+        return self.read(run_id, last_id - 1)[-1] if last_id else None
+
 
 def _merge(connection: sqlite3.Connection, run: int, start: int) -> None:
     rows = connection.execute("SELECT data FROM events WHERE run = ? AND id >= ? ORDER BY id", (run, start))
