@@ -64,6 +64,25 @@ def test_an_interval_outlives_the_server_until_it_is_stopped(sandbox):
     assert (stopped["started"], stopped["nextRunAt"], stopped["intervalMs"]) == (False, None, 1000)
 
 
+def test_a_mistyped_key_is_refused_rather_than_run_with_the_saved_form(sandbox):
+    with Served(sandbox) as served:
+        for line, body in [
+            (f"POST {CARD}/run", {"topic": "moons"}),
+            (f"PATCH {CARD}", {"interval": 5000}),
+            (f"POST {CARD}/start", {"resultUrl": served.url, "intervalMs": 5000}),
+        ]:
+            assert next(iter(body)) in served.json(line, body, 400)["error"]["message"]
+        assert served.json("GET /api/runs") == {"runs": []}
+
+
+def test_without_a_token_nobody_starts_a_preset_in_the_users_own_folder(sandbox):
+    Presets(sandbox.home).save("Weekly card", RunRequest("card", {"topic": "x"}, workdir=str(sandbox.cwd)))
+    with Served(sandbox) as served:
+        for line in (f"POST {CARD}/run", f"POST {CARD}/start", f"POST {CARD}/webhook", f"PATCH {CARD}"):
+            assert "own folder" in served.json(line, {}, 403)["error"]["message"]
+        served.json(f"POST {CARD}/stop")
+
+
 def test_a_webhook_takes_its_own_secret_and_only_inputs(sandbox):
     (sandbox.cwd / "notes.txt").write_text("private")
     with Served(sandbox, token=TOKEN) as served:
@@ -85,6 +104,7 @@ def test_a_webhook_takes_its_own_secret_and_only_inputs(sandbox):
             '{"inputs": {}, "grants": ["shell"]}': 400,
             '{"topic": ""}': 422,
             "[]": 400,
+            '{"topic": NaN}': 400,
             "[" * 100_000: 400,
         }
         assert {body: post(secret, content=body).status_code for body in refused} == refused

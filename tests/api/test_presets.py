@@ -52,6 +52,17 @@ def test_a_run_that_fails_or_keeps_asking_ends_with_code_1(sandbox, turn):
     assert ("broken" if "exit" in turn else "unattended") in result.stderr
 
 
+def test_the_saved_model_goes_only_to_the_saved_agent(sandbox):
+    sandbox.plugin()
+    for name in ("first", "second"):
+        sandbox.scripted_agent(name=name)
+    Presets(sandbox.home).save("card", RunRequest(str(sandbox.plugins / "card"), agent="first", model="big"))
+
+    for agent, model in (("first", "big"), ("second", None)):
+        started = sandbox.cli_json("preset", "run", "card", "--agent", agent, "--no-follow")
+        assert sandbox.backend().runs.get(started["runId"]).model == model
+
+
 def test_grants_are_never_saved(sandbox):
     sandbox.scripted_agent()
     folder = sandbox.plugin(capabilities=["network"])

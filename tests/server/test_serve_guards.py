@@ -19,10 +19,25 @@ def refused(served, line, body=None, status=403):
     return served.json(line, body, status)["error"]["message"]
 
 
-@pytest.mark.parametrize("flags", [["--host", "0.0.0.0"], ["--host", ""], ["--allow-host", "od.example"]])
+@pytest.mark.parametrize("flags", [["--host", "0.0.0.0"], ["--allow-host", "od.example"]])
 def test_being_reachable_from_elsewhere_needs_a_token(sandbox, flags):
     result = sandbox.cli("serve", "--port", "0", *flags)
     assert result.returncode == 2 and "OD_API_TOKEN" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "flags", [["--host", ""], ["--host", "localhost:80"], ["--allow-host", "https://od.example"]]
+)
+def test_a_mistyped_host_is_named_as_such(sandbox, flags):
+    result = sandbox.cli("serve", "--port", "0", *flags, env={"OD_API_TOKEN": TOKEN})
+    assert result.returncode == 2 and "give no scheme or port" in result.stderr
+
+
+@pytest.mark.parametrize(("token", "warning"), [(" ", "asks for no token"), ("1234", "easy to guess")])
+def test_a_token_that_guards_little_is_warned_of(sandbox, token, warning):
+    with Served(sandbox, token=token.strip(), env={"OD_API_TOKEN": token}) as served:
+        served.json("GET /api/projects")
+        assert warning in served.errors
 
 
 def test_a_port_in_use_is_named(sandbox):
@@ -44,6 +59,8 @@ def test_a_token_is_asked_of_every_peer_on_every_route(sandbox):
                 )
                 assert reply.status_code == (200 if path in OPEN_ROUTES else 401), endpoint
         assert reply.json()["error"]["code"] == "API_TOKEN_REQUIRED" and "WWW-Authenticate" in reply.headers
+        assert "refused" in reply.json()["error"]["message"]
+        assert "needed" in httpx.get(f"{served.url}/api/projects").json()["error"]["message"]
         assert served.http.get("/api/projects", headers={"Host": "od.example"}).status_code == 200
     assert TOKEN not in served.errors
     assert not any(TOKEN.encode() in path.read_bytes() for path in sandbox.root.rglob("*") if path.is_file())
@@ -146,9 +163,13 @@ def test_without_a_token_nobody_publishes_or_grants_what_is_elevated(sandbox, se
     # Nor does a grant that the user gave at the machine, for one run, come under a caller's control.
     sandbox.plugin(capabilities=["network"], genui={"surfaces": [{"id": "go", "kind": "confirmation"}]})
     local, granted = sandbox.backend(), RunRequest("card", grants=("network",))
-    refused(served, "POST /api/runs", {"projectId": local.sessions.create(granted).id})
+    prepared = local.sessions.create(granted).id
+    refused(served, "POST /api/runs", {"projectId": prepared})
     run = local.runs.start(granted)
     until_asked(local, run)
+    for project in (prepared, run.session_id):
+        makefile = {"name": "Makefile", "content": "test:"}
+        assert "granted network" in refused(served, f"POST /api/projects/{project}/files", makefile)
     refused(served, f"POST /api/runs/{run.id}/answer", {"value": True})
     served.json(f"POST /api/runs/{run.id}/cancel")
     refused(served, f"POST /api/runs/{run.id}/resume")
@@ -205,6 +226,7 @@ def test_every_error_is_json(served):
 
     assert error("GET", "/api/nope") == error("GET", "/api/projects/") == (404, "route-not-found")
     assert error("PUT", "/api/projects") == (405, "method-not-allowed")
+    assert served.http.put("/api/projects").headers["Allow"] == "GET, HEAD, POST"
     assert error("GET", "/api/projects/nope") == (404, "PROJECT_NOT_FOUND")
     assert error("GET", "/api/runs/nope/events") == (404, "NOT_FOUND")
     assert (

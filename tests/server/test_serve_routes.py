@@ -1,5 +1,6 @@
 """What Open Design's clients read, beyond what the contract suite reaches through our own."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from od_tui.server.app import ENDPOINTS
@@ -18,6 +19,7 @@ def test_it_describes_itself_and_its_agents(served):
     assert served.json("GET /api/daemon/status")["pid"] == served.process.pid
     agents = {agent["id"]: agent for agent in served.json("GET /api/agents")["agents"]}
     assert agents["scripted"]["available"] and not agents["codex"]["available"]
+    assert agents["codex"]["diagnostics"][0]["message"] and not agents["scripted"]["diagnostics"]
 
 
 def test_plugins_are_listed_applied_checked_and_trusted(sandbox, served):
@@ -81,10 +83,15 @@ def test_a_conversation_goes_as_open_designs_client_leads_it(sandbox, served):
     assert conflict["error"]["code"] == "IDEMPOTENCY_CONFLICT"
     until_asked(local, run)
     answer = where | {"currentPrompt": "[form answers — brief]\n- Tone: calm", "message": "## user\n..."}
-    assert served.json("POST /api/runs", answer, 202)["runId"] == run.id
+    for _ in ("sent", "sent again, as after a dropped link"):
+        assert served.json("POST /api/runs", answer | {"clientRequestId": "two"}, 202)["runId"] == run.id
     finish(local, run)
     assert "Tone: calm" in sandbox.turns()[1]["prompt"]
-    assert served.json(f"GET /api/runs/{run.id}")["artifactPaths"] == ["index.html"]
+    status = served.json(f"GET /api/runs/{run.id}")
+    assert (status["artifactPaths"], status["endedWithUnfinishedWork"]) == (["index.html"], False)
+    assert served.json(f"POST /api/runs/{run.id}/cancel")["run"] == status
+    [file] = served.json("GET /api/projects/p/files")["files"]
+    assert (file["kind"], Path(file["localPath"]).read_text()) == ("html", "<p>")
     later = served.json("POST /api/runs", where | {"currentPrompt": "Blue.", "message": "## user\n..."}, 202)
     assert finish(local, local.runs.get(later["runId"])).stages == []
 
@@ -106,6 +113,16 @@ def test_a_conversation_goes_as_open_designs_client_leads_it(sandbox, served):
     served.json("GET /api/projects/p", status=404)
 
 
+def test_a_start_that_is_repeated_while_it_is_served_makes_one_project(sandbox, served):
+    sandbox.plugin()
+    body = {"pluginId": "card", "clientRequestId": "one"}
+    with ThreadPoolExecutor(6) as callers:
+        replies = list(callers.map(lambda _: served.json("POST /api/runs", body, 202), range(6)))
+
+    assert sorted(reply["reused"] for reply in replies) == [False] + [True] * 5
+    assert len(served.json("GET /api/projects")["projects"]) == 1
+
+
 def test_a_surface_is_listed_and_answered_once(sandbox, served):
     schema = {"type": "string", "enum": ["warm", "cool"]}
     sandbox.plugin(genui={"surfaces": [{"id": "palette", "kind": "choice", "schema": schema}]})
@@ -117,7 +134,8 @@ def test_a_surface_is_listed_and_answered_once(sandbox, served):
     assert served.json(f"GET {surface}")["spec"]["schema"] == schema
     served.json(f"POST {surface}/respond", {"value": "loud"}, 422)
     assert served.json(f"POST {surface}/respond", {"value": "warm"})["surface"]["status"] == "resolved"
-    served.json(f"POST {surface}/respond", {"value": "cool"}, 404)
+    for route in (f"{surface}/respond", f"{surface}-typo/respond", f"/api/runs/{run.id}/answer"):
+        assert served.json(f"POST {route}", {"value": "cool"}, 404)["error"]["code"] == "no-question"
     assert served.json(f"GET /api/projects/{run.session_id}/genui")["surfaces"][0]["value"] == "warm"
 
 

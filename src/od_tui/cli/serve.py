@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import ipaddress
 import os
+import re
 import signal
 import socket
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
@@ -22,12 +24,14 @@ def serve_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--host",
+        type=_host,
         default="127.0.0.1",
         metavar="H",
         help="the address to listen on; beyond loopback, set OD_API_TOKEN",
     )
     parser.add_argument(
         "--allow-host",
+        type=_host,
         action="append",
         default=[],
         metavar="NAME",
@@ -54,10 +58,7 @@ def serve(options: Namespace) -> None:
             raise
         raise missing_extra("serve", "The HTTP server") from error
 
-    # Taken out of the environment, which every agent inherits.
-    token = os.environ.pop("OD_API_TOKEN", "").strip() or None
-    if token and not (token.isascii() and token.isprintable()):
-        raise OdError("bad-usage", "OD_API_TOKEN holds a character that cannot be sent in a header.")
+    token = _take_token()
     if not token and (options.allow_host or not is_loopback(options.host)):
         exposed = options.allow_host[0] if options.allow_host else options.host
         raise OdError(
@@ -83,6 +84,19 @@ def serve(options: Namespace) -> None:
         app.serve(service, listener, announce)
 
 
+def _take_token() -> str | None:
+    """Out of the environment, which every agent inherits."""
+    from od_tui.backends.daemon.address import SHORTEST_SECRET, read_token
+
+    given = os.environ.pop("OD_API_TOKEN", None)
+    token = read_token(given)
+    if given is not None and not token:
+        warn("OD_API_TOKEN is empty, so the server asks for no token.")
+    elif token and len(token) < SHORTEST_SECRET:
+        warn(f"OD_API_TOKEN has under {SHORTEST_SECRET} characters, so it is easy to guess.")
+    return token or None
+
+
 def _listen(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -93,6 +107,15 @@ def _listen(host: str, port: int) -> socket.socket:
         raise OdError("cannot-listen", message) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+def _host(text: str) -> str:
+    if re.fullmatch(r"[\w-]{1,63}(\.[\w-]{1,63})*", text, re.ASCII):
+        return text
+    try:
+        return str(ipaddress.IPv6Address(text.removeprefix("[").removesuffix("]")))
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not a host's name or address; give no scheme or port") from None
 
 
 def _port(text: str) -> int:

@@ -11,6 +11,7 @@ from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
+from starlette.routing import Match
 from starlette.types import ASGIApp
 
 from od_tui.core.errors import OdError
@@ -44,10 +45,13 @@ def build_app(service: Service) -> ASGIApp:
 
 
 def _no_route(request: Request, error: Exception) -> Response:
-    line = f"{request.method} {request.scope['path'][:200]!r}"
-    if isinstance(error, HTTPException) and error.status_code == 405:
-        return error_reply(OdError("method-not-allowed", f"There is such a path, but no route {line}."))
-    return error_reply(OdError("route-not-found", f"There is no route {line}."))
+    message = f"There is no route {request.method} {request.scope['path'][:200]!r}."
+    at_path = (route for route in request.app.routes if route.matches(request.scope)[0] is not Match.NONE)
+    if not (methods := ", ".join(sorted({method for route in at_path for method in route.methods}))):
+        return error_reply(OdError("route-not-found", message))
+    reply = error_reply(OdError("method-not-allowed", f"{message} That path takes {methods}."))
+    reply.headers["Allow"] = methods
+    return reply
 
 
 def serve(service: Service, listener: socket.socket, on_ready: Callable[[], None]) -> None:

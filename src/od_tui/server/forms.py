@@ -36,7 +36,7 @@ def read_form(call: Call, body: FormBody, session: Session | None = None) -> Run
     if body.workdir:
         call.require_privilege("Working in a folder of the daemon's machine")
         if not os.path.isabs(body.workdir) or "\0" in body.workdir:
-            raise OdError("bad-request", "workdir must be an absolute path on the daemon's machine.")
+            raise OdError("bad-usage", "workdir must be an absolute path on the daemon's machine.")
     plugin = reach.listed_plugin(call, body.plugin_id) if body.plugin_id else None
     return RunRequest(
         plugin=plugin.id if plugin else None,

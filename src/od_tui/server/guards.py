@@ -26,16 +26,22 @@ BROWSER_HEADERS = {
 }
 
 
-def carries_token(headers: Headers, token: str) -> bool:
+def bearer(headers: Headers) -> str:
     scheme, _, given = headers.get("authorization", "").partition(" ")
+    return given.strip() if scheme.lower() == "bearer" else ""
+
+
+def carries_token(headers: Headers, token: str) -> bool:
     # Digests have one length, so the time taken does not tell the token's either.
-    given_digest, digest = (hashlib.sha256(text.encode()).digest() for text in (given.strip(), token))
-    return hmac.compare_digest(given_digest, digest) and scheme.lower() == "bearer"
+    given_digest, digest = (hashlib.sha256(text.encode()).digest() for text in (bearer(headers), token))
+    return hmac.compare_digest(given_digest, digest)
 
 
 def require_token(service: Service, headers: Headers) -> None:
     if service.token and not carries_token(headers, service.token):
-        raise OdError("token-required", "Send the server's OD_API_TOKEN as 'Authorization: Bearer TOKEN'.")
+        problem = "The token was refused." if "authorization" in headers else "A token is needed."
+        advice = "Send the server's OD_API_TOKEN as 'Authorization: Bearer TOKEN'."
+        raise OdError("token-required", f"{problem} {advice}")
 
 
 class BrowserGuard:

@@ -54,9 +54,9 @@ def check_source(call: Call, source: str) -> None:
     if parse_remote_source(source) or not (is_path or os.path.exists(source)):
         return
     if not os.path.isabs(source):
-        raise OdError("bad-request", "A folder on the daemon's machine must be given as an absolute path.")
+        raise OdError("bad-usage", "A folder on the daemon's machine must be given as an absolute path.")
     if "\0" in source or not is_plugin_folder(source):
-        call.require_privilege(f"{source} is not a plugin's folder. Installing from any other path")
+        call.require_privilege(f"There is no plugin at {source!r}. Installing from any other path")
 
 
 def open_session(call: Call, session_id: str) -> Session:
@@ -74,7 +74,22 @@ def check_carried_grants(call: Call, run_or_snapshot: Run | Snapshot) -> None:
     stored = (
         [line.name for line in Trust(call.backend.home).checklist(plugin) if line.granted] if plugin else []
     )
-    check_grants(call, (name for name in run_or_snapshot.grants if name not in stored))
+    if carried := [name for name in run_or_snapshot.grants if name not in stored and is_elevated(name)]:
+        call.require_privilege(f"Steering a run that was granted {', '.join(carried)}")
+
+
+def check_prepared_grants(call: Call, session: Session) -> None:
+    """Those that a session was created with, which go to its first run."""
+    pinned, runs = session.snapshot_id, call.backend.runs.all(session.id)
+    if pinned and not any(run.kind == "pipeline" and run.snapshot_id == pinned for run in runs):
+        check_carried_grants(call, call.backend.sessions.snapshot(pinned))
+
+
+def check_writing(call: Call, session: Session) -> None:
+    """A file steers a run as an answer does: it may be the Makefile that the run is allowed to execute."""
+    check_prepared_grants(call, session)
+    for run in call.backend.runs.all(session.id, active=True):
+        check_carried_grants(call, run)
 
 
 def confine_files(

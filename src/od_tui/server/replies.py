@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import json
 import logging
 import traceback
@@ -10,7 +11,7 @@ from typing import Any
 
 from starlette.responses import Response
 
-from od_tui.backends.daemon.errors import OPEN_DESIGN_CODES
+from od_tui.backends.daemon.errors import MAX_MESSAGE, OPEN_DESIGN_CODES
 from od_tui.core.errors import OdError, describe_os_error
 from od_tui.core.redact import redact
 from od_tui.core.text import clean
@@ -18,26 +19,29 @@ from od_tui.core.text import clean
 # Other codes are 404 if they end in "not-found", 500 if they are the store's, and otherwise 400.
 STATUS_BY_CODE = {
     "token-required": 401,
-    "unauthorized": 401,
     "forbidden": 403,
+    "no-question": 404,
     "method-not-allowed": 405,
     "bundled-plugin": 409,
     "capabilities-required": 409,
-    "conflict": 409,
     "idempotency-conflict": 409,
     "job-not-ours": 409,
     "no-loop": 409,
-    "no-question": 409,
     "not-resumable": 409,
-    "body-too-large": 413,
+    "wrong-snapshot": 409,
+    "too-large": 413,
     "unsupported-media-type": 415,
     "range-not-satisfiable": 416,
     "invalid-input": 422,
     "missing-input": 422,
     "agent-auth-required": 422,
     "agent-unavailable": 422,
+    "too-many-runs": 429,
+    "cancel-failed": 500,
     "internal-error": 500,
     "system-error": 500,
+    "trust-not-saved": 500,
+    "trust-unreadable": 500,
     "unsupported": 501,
     "disk-full": 507,
 }
@@ -59,7 +63,15 @@ def error_reply(error: OdError) -> Response:
     headers = {"WWW-Authenticate": 'Bearer realm="od-tui"'} if status == 401 else None
     # Open Design's `od` looks for the missing inputs at the top.
     missing = {"fields": error.data.get("missing", [])} if code == "missing-input" else {}
-    return json_reply(OdError(code, error.message, error.data).to_json() | missing, status, headers)
+    return json_reply(
+        OdError(code, _shortened(error.message), error.data).to_json() | missing, status, headers
+    )
+
+
+def _shortened(message: str) -> str:
+    """A message may quote megabytes from the caller, and name the cause after that."""
+    kept = MAX_MESSAGE // 4
+    return message if len(message) <= MAX_MESSAGE else f"{message[:kept]}…{message[-kept:]}"
 
 
 def as_od_error(error: Exception) -> OdError:
@@ -67,6 +79,7 @@ def as_od_error(error: Exception) -> OdError:
     if isinstance(error, OdError):
         return error
     if isinstance(error, OSError):
-        return OdError("system-error", describe_os_error(error))
+        code = "invalid-path" if error.errno == errno.ENAMETOOLONG else "system-error"
+        return OdError(code, describe_os_error(error))
     logging.getLogger("od_tui.server").error(clean(redact("".join(traceback.format_exception(error)))))
     return OdError("internal-error", "The server met a fault of its own. Its standard error has the details.")

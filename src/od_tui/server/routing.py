@@ -5,6 +5,7 @@ The function runs in a thread, so it may block. The token, the size limit and er
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -37,7 +38,13 @@ LARGEST_NUMBER = 2**53
 class Body(BaseModel):
     """Keys are camelCase on the wire. Unknown ones are ignored, since Open Design's clients send many."""
 
-    model_config = ConfigDict(alias_generator=to_camel)
+    model_config = ConfigDict(alias_generator=to_camel, strict=True)
+
+
+class OwnBody(Body):
+    """For a route that Open Design lacks, where an unknown key is a typing mistake."""
+
+    model_config = ConfigDict(extra="forbid")
 
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -80,11 +87,7 @@ class Call:
         """An HTML form cannot send this content type, so no form on another site gets this far."""
         if self.content and _media_type(self.request) != "application/json":
             raise OdError("unsupported-media-type", "Send the body with 'Content-Type: application/json'.")
-        try:
-            return model.model_validate_json(self.content or b"{}")
-        except ValidationError as error:
-            faults = (f"{'.'.join(map(str, f['loc'])) or 'body'}: {f['msg']}" for f in error.errors()[:5])
-            raise OdError("bad-request", "; ".join(faults)) from None
+        return read_json(model, self.content)
 
     def require_privilege(self, action: str) -> None:
         if not self.service.is_privileged:
@@ -114,9 +117,9 @@ class Endpoint:
                     require_token(service, request.headers)
                 return await self._respond(service, _limited(request, self.limit))
             except HTTPException as error:
-                return error_reply(OdError("bad-request", error.detail))
+                return error_reply(OdError("bad-usage", error.detail))
             except ClientDisconnect:
-                return error_reply(OdError("bad-request", "The body was cut short."))
+                return error_reply(OdError("bad-usage", "The body was cut short."))
             except Exception as error:
                 return error_reply(as_od_error(error))
 
@@ -156,9 +159,22 @@ class Routes:
         return declare
 
 
+def read_json(model: type[Model], content: bytes) -> Model:
+    try:
+        body = model.model_validate_json(content.strip() or b"{}")
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, f['loc'])) or 'body'}: {f['msg']}" for f in error.errors()[:5])
+        raise OdError("bad-usage", "; ".join(faults)) from None
+    try:
+        json.dumps(dict(body), allow_nan=False)  # once stored, such a number would spoil every reply with it
+    except ValueError:
+        raise OdError("bad-usage", "body: A number must be finite") from None
+    return body
+
+
 def _limited(request: Request, limit: int) -> Request:
     """Starlette has such a limit too, but its refusal is not JSON."""
-    too_large = OdError("body-too-large", f"The body is over this route's limit of {format_size(limit)}.")
+    too_large = OdError("too-large", f"The body is over this route's limit of {format_size(limit)}.")
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
     received = 0
@@ -182,5 +198,5 @@ def _whole_number(name: str, text: str) -> int | None:
     if not text:
         return None
     if not (text.isascii() and text.isdigit() and len(text) < 20 and int(text) <= LARGEST_NUMBER):
-        raise OdError("bad-request", f"{name} must be a whole number, not {text[:40]!r}.")
+        raise OdError("bad-usage", f"{name} must be a whole number, not {text[:40]!r}.")
     return int(text)

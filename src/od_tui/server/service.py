@@ -6,6 +6,8 @@ import secrets
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from od_tui.server.repeats import Repeats
+
 if TYPE_CHECKING:
     from od_tui.backends.local import LocalBackend
 
@@ -20,6 +22,7 @@ class Service:
     allowed_hosts: tuple[str, ...] = ()
     # Agents get this in place of the token. It opens the two share routes and nothing else.
     share_token: str = field(default_factory=secrets.token_urlsafe, repr=False)
+    repeats: Repeats = field(default_factory=Repeats)
     state: dict[str, Any] = field(default_factory=dict)  # what a route module's lifespan keeps, by its name
 
     @property

@@ -13,7 +13,7 @@ from od_tui.core.codec import to_json
 from od_tui.plugins.model import Plugin, Stage
 from od_tui.plugins.trust import Trust
 from od_tui.sessions.events import Event
-from od_tui.sessions.records import ACTIVE, Run, Session, Snapshot, Status, WorkspaceFile
+from od_tui.sessions.records import ACTIVE, Prompt, Run, Session, Snapshot, Status, WorkspaceFile
 from od_tui.sessions.state import ErrorBlock, RunState, TextBlock, ThinkingBlock, ToolBlock
 
 Json = dict[str, Any]
@@ -28,6 +28,7 @@ def agent(info: AgentInfo) -> Json:
         "path": info.path or None,
         "streamFormat": info.protocol,
         "models": [{"id": model, "label": model} for model in ("default", *info.models)],
+        "diagnostics": [{"severity": "error", "message": info.problem}] if info.problem else [],
         RECORD_KEY: to_json(info),
     }
 
@@ -143,6 +144,10 @@ def run(found: Run) -> Json:
     }
 
 
+def prompts(found: Sequence[Prompt]) -> Json:
+    return {"prompts": [to_json(prompt) | {"text": prompt.text} for prompt in found]}
+
+
 def turn(state: RunState) -> list[Json]:
     """One run as its two messages."""
     found = state.run
@@ -206,22 +211,17 @@ def media_type(path: str) -> str:
     return mimetypes.guess_type(f"file{Path(path).suffix}")[0] or "application/octet-stream"
 
 
-def file(found: WorkspaceFile) -> Json:
+def file(found: WorkspaceFile, session: Session) -> Json:
     mime = media_type(found.path)
     family = mime.partition("/")[0]
-    kind = (
-        "html"
-        if mime == "text/html"
-        else family
-        if family in ("text", "image", "video", "audio")
-        else "binary"
-    )
+    kind = family if family in ("text", "image", "video", "audio") else "binary"
     return {
         "name": found.path,
         "path": found.path,
+        "localPath": str(Path(session.workdir, found.path)),
         "type": "file",
         "size": found.size,
         "mtime": found.modified_at,
-        "kind": kind,
+        "kind": "html" if mime == "text/html" else kind,
         "mime": mime,
     }

@@ -23,7 +23,7 @@ def uploads_folder(home: Home) -> Path:
 def keep_upload(home: Home, name: str, content: bytes) -> Path:
     """The same file gets the same path, so a request that names it can be repeated."""
     if name in ("", ".", "..") or "/" in name or not name.isprintable() or len(name.encode()) > 255:
-        raise OdError("bad-request", f"name must be a plain file name, not {name[:80]!r}.")
+        raise OdError("bad-usage", f"name must be a plain file name, not {name[:80]!r}.")
     path = uploads_folder(home) / hashlib.sha256(content).hexdigest()[:32] / name
     write_atomically(path, content)
     _forget_old(home)

@@ -58,7 +58,9 @@ class Automations:
         """Returns once the run has started. `inputs` are laid over the preset's own."""
         with self.presets.editing(name) as preset:
             if len(preset.automation.open_runs) >= OPEN_RUN_LIMIT:
-                raise OdError("conflict", f"{name!r} has {OPEN_RUN_LIMIT} runs under way. Try again later.")
+                raise OdError(
+                    "too-many-runs", f"{name!r} has {OPEN_RUN_LIMIT} runs under way. Try again later."
+                )
             self._refuse_files(preset, inputs)
             return self._start(preset, source, inputs)
 

@@ -1,4 +1,4 @@
-"""A daemon's URL, and paths under it."""
+"""A daemon's URL and token, and paths under it."""
 
 from __future__ import annotations
 
@@ -6,6 +6,15 @@ import ipaddress
 from urllib.parse import quote, urlsplit
 
 from od_tui.core.errors import OdError
+
+SHORTEST_SECRET = 8  # anything shorter also turns up in ordinary text
+
+
+def read_token(given: str | None) -> str:
+    token = (given or "").strip()
+    if not (token.isascii() and token.isprintable()):
+        raise OdError("bad-usage", "OD_API_TOKEN holds a character that cannot be sent in a header.")
+    return token
 
 
 def normalize_url(text: str) -> str:

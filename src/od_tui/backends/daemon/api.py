@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from weakref import WeakSet
 
 from od_tui import __version__
-from od_tui.backends.daemon.address import is_loopback, normalize_url
+from od_tui.backends.daemon.address import SHORTEST_SECRET, is_loopback, normalize_url, read_token
 from od_tui.backends.daemon.errors import UNREACHABLE, read_error, unreachable, unsupported
 from od_tui.backends.daemon.relay import Halt
 from od_tui.backends.protocol import Connection, Feature
@@ -29,7 +29,6 @@ CONNECT_SECONDS = 5
 READ_SECONDS = 60  # a live stream is never silent for this long: keepalives come every 25 s at most
 PROBE_SECONDS = 10
 RETRY_DELAYS = (0.05, 0.2, 0.5, 1.0)
-SHORTEST_SECRET = 8  # anything shorter also turns up in ordinary text
 
 
 @dataclass(frozen=True)
@@ -67,9 +66,7 @@ class Backoff:
 class Api:
     def __init__(self, url: str, token: str | None) -> None:
         self.url = normalize_url(url)
-        self.token = (token or "").strip()
-        if not (self.token.isascii() and self.token.isprintable()):
-            raise OdError("bad-usage", "OD_API_TOKEN holds a character that cannot be sent in a header.")
+        self.token = read_token(token)
         self.connection: Connection = "connecting"
         self.known_peer: Peer | None = None
         self.closed = threading.Event()
@@ -212,7 +209,10 @@ class Api:
         body = self._without_token(response.text)
         if response.is_redirect:  # not followed, since the token would go along
             body = f"It has moved to {self._without_token(response.headers.get('location', ''))}"
-        error = read_error(self.url, path, response.status_code, body, has_token=bool(self.token))
+        is_od_tui = bool(self.known_peer and self.known_peer.is_od_tui)
+        error = read_error(
+            self.url, path, response.status_code, body, has_token=bool(self.token), is_od_tui=is_od_tui
+        )
         if error.code == UNREACHABLE:
             self._lost()
         return error

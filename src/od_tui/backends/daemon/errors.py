@@ -16,7 +16,7 @@ MAX_MESSAGE = 2000
 
 # Our codes that Open Design's clients know by another name. `serve` sends these names.
 OPEN_DESIGN_CODES = {
-    "bad-request": "BAD_REQUEST",
+    "bad-usage": "BAD_REQUEST",
     "file-not-found": "FILE_NOT_FOUND",
     "forbidden": "FORBIDDEN",
     "idempotency-conflict": "IDEMPOTENCY_CONFLICT",
@@ -24,6 +24,7 @@ OPEN_DESIGN_CODES = {
     "session-not-found": "PROJECT_NOT_FOUND",
     "token-required": "API_TOKEN_REQUIRED",
 }
+_OUR_CODES = {theirs: ours for ours, theirs in OPEN_DESIGN_CODES.items()}
 _SUBJECTS = {"runs": "run", "projects": "session", "plugins": "plugin", "applied-plugins": "snapshot"}
 _GATEWAY_FAULTS = (502, 503, 504)
 
@@ -48,7 +49,7 @@ def missing_inputs(names: list[Any]) -> OdError:
     return OdError("missing-input", message, {"fields": fields, "missing": list(fields)})
 
 
-def read_error(url: str, path: str, status: int, body: str, *, has_token: bool) -> OdError:
+def read_error(url: str, path: str, status: int, body: str, *, has_token: bool, is_od_tui: bool) -> OdError:
     if status == 401:
         problem = "refused the token" if has_token else "wants a token"
         advice = "Set OD_API_TOKEN to the one that it was started with."
@@ -61,14 +62,16 @@ def read_error(url: str, path: str, status: int, body: str, *, has_token: bool) 
         return missing_inputs(names)
     if code == "capabilities-required":
         return _capabilities_required(message, data)
+    if is_od_tui and code:
+        code = _OUR_CODES.get(code, code)
     if code and code.islower() and code != "route-not-found":
         return OdError(code, message, data)  # already one of ours, with a message written for a person
     data |= {"url": url + path, "status": status}
-    if status == 404 and code is not None and (error := _not_found(url, path, code, data)):
-        return error
-    if status == 501 or (status == 404 and code is None):
+    if status == 501 or (status == 404 and code in (None, "route-not-found")):
         code = "unsupported"
-    code = (code or "daemon-error").lower().replace("_", "-")
+    elif status == 404 and (error := _not_found(url, path, code, data)):
+        return error
+    code = "bad-usage" if code == "BAD_REQUEST" else (code or "daemon-error").lower().replace("_", "-")
     return OdError(code, f"{message or 'No reason was given'} ({status} from {url}{path})", data)
 
 
@@ -113,7 +116,7 @@ def _capabilities_required(message: str, data: dict[str, Any]) -> OdError:
     return OdError("capabilities-required", f"{message} Add: {remedy}", data | {"remediation": [remedy]})
 
 
-def _not_found(url: str, path: str, code: str, data: dict[str, Any]) -> OdError | None:
+def _not_found(url: str, path: str, code: str | None, data: dict[str, Any]) -> OdError | None:
     _, _, collection, *rest = path.split("/")
     if code == "PLUGIN_NOT_FOUND":
         subject = "plugin"
@@ -121,8 +124,10 @@ def _not_found(url: str, path: str, code: str, data: dict[str, Any]) -> OdError 
         subject = "file"
     elif code == "PROJECT_NOT_FOUND":
         subject = "session"
+    elif "genui" in rest:
+        return OdError("no-question", f"The daemon has no such open question: {url}{path}", data)
     else:
-        subject = "question" if "genui" in rest else _SUBJECTS.get(collection, "")
+        subject = _SUBJECTS.get(collection, "")
     if not subject:
         return None
     return OdError(f"{subject}-not-found", f"The daemon has no such {subject}: {url}{path}", data)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,7 +11,7 @@ from urllib.parse import urlsplit
 
 from od_tui.backends.daemon.address import is_loopback
 from od_tui.backends.daemon.api import Api
-from od_tui.backends.daemon.errors import UNREACHABLE, unreachable
+from od_tui.backends.daemon.errors import UNREACHABLE, unreachable, unsupported
 from od_tui.backends.daemon.relay import Halt
 from od_tui.backends.daemon.wire import rows, strings, text, whole
 from od_tui.backends.protocol import Progress
@@ -28,8 +30,13 @@ class Installs:
     def install(self, source: str, progress: Progress) -> list[PluginRecord]:
         from od_tui.plugins.discover import find_plugin_folders
 
-        root = local_folder(source)
-        if not root or not (folders := find_plugin_folders(root)):
+        root = _local_path(source)
+        folders = find_plugin_folders(root) if root and root.is_dir() else []
+        if root and not folders and not self._shares_our_disk:
+            raise unsupported(
+                self._api.url, f"read {root} on this machine. Give a folder that holds a plugin"
+            )
+        if not folders:
             return self.stream("/api/plugins/install", {"source": str(root or source)}, progress)
         installed, refusals = [], []
         for folder in folders:
@@ -95,12 +102,14 @@ class Installs:
         return any(link.status == psutil.CONN_LISTEN and link.laddr.port == url.port for link in links)
 
 
-def local_folder(name: str) -> Path | None:
-    try:
-        folder = Path(name).expanduser().absolute()
-        return folder if name and folder.is_dir() else None
-    except (OSError, RuntimeError, ValueError):
-        return None
+def _local_path(source: str) -> Path | None:
+    """None leaves it to the daemon: a URL, a marketplace's name, or an absolute path on its machine."""
+    with suppress(ValueError):  # a user's name with a null byte
+        if os.path.exists(path := os.path.expanduser(source)):
+            return Path(path).absolute()
+    if source.startswith(("~", "./", "../")):
+        raise OdError("source-not-found", f"There is no folder or file {source}")
+    return None
 
 
 def _installed(reply: dict[str, Any], progress: Progress) -> list[PluginRecord]:

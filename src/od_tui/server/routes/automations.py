@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from pydantic import Field
+from pydantic import Field, RootModel
 
 from od_tui.core.errors import OdError
-from od_tui.server.routing import Body, Call, Routes
+from od_tui.server.guards import bearer
+from od_tui.server.routing import Call, OwnBody, Routes, read_json
 from od_tui.server.service import Service
 from od_tui.sessions.records import Run
 from od_tui.workflows import triggers
@@ -21,12 +21,15 @@ WEBHOOK_LIMIT = 1024**2
 routes = Routes()
 
 
-class RunBody(Body):
+class RunBody(OwnBody):
     inputs: dict[str, Any] = Field(default_factory=dict)
 
 
-class SettingsBody(Body):
+class IntervalBody(OwnBody):
     interval_ms: int | None = None
+
+
+class SettingsBody(IntervalBody):
     result_url: str | None = None
 
 
@@ -40,6 +43,14 @@ def lifespan(service: Service) -> Iterator[None]:
 def _automations(call: Call) -> Automations:
     automations: Automations = call.service.state["automations"]
     return automations
+
+
+def _steerable(call: Call) -> str:
+    """The name of a preset that this caller may start, or arrange to have started."""
+    preset = _automations(call).presets.get(call.path("name"))
+    if preset.request.workdir:
+        call.require_privilege("Starting a preset that works in the user's own folder")
+    return preset.name
 
 
 @routes("GET /api/automations")
@@ -58,7 +69,7 @@ def change_automation(call: Call) -> Any:
     body = call.body(SettingsBody)
     if body.result_url:
         call.require_privilege("Setting a result URL")
-    with _automations(call).presets.editing(call.path("name")) as preset:
+    with _automations(call).presets.editing(_steerable(call)) as preset:
         if "interval_ms" in body.model_fields_set:
             triggers.set_interval(preset.automation, body.interval_ms)
         if "result_url" in body.model_fields_set:
@@ -68,13 +79,13 @@ def change_automation(call: Call) -> Any:
 
 @routes("POST /api/automations/{name}/run", status=202)
 def run_automation(call: Call) -> Any:
-    return _started(_automations(call).trigger(call.path("name"), "manual", call.body(RunBody).inputs))
+    return _started(_automations(call).trigger(_steerable(call), "manual", call.body(RunBody).inputs))
 
 
 @routes("POST /api/automations/{name}/start")
 def start_automation(call: Call) -> Any:
-    automations, interval = _automations(call), call.body(SettingsBody).interval_ms
-    with automations.presets.editing(call.path("name")) as preset:
+    automations, interval = _automations(call), call.body(IntervalBody).interval_ms
+    with automations.presets.editing(_steerable(call)) as preset:
         if interval is not None:
             triggers.set_interval(preset.automation, interval)
         triggers.start(preset.automation)
@@ -93,7 +104,7 @@ def stop_automation(call: Call) -> Any:
 
 @routes("POST /api/automations/{name}/webhook")
 def make_webhook(call: Call) -> Any:
-    with _automations(call).presets.editing(call.path("name")) as preset:
+    with _automations(call).presets.editing(_steerable(call)) as preset:
         secret = triggers.renew_secret(preset.automation)
     return {"automation": triggers.describe(preset), "secret": secret}
 
@@ -115,32 +126,20 @@ def webhook(call: Call) -> Any:
         automation = None
     if not automation or not automation.secret_digest:
         raise OdError("webhook-not-found", f"Webhook {name!r} was not found.")
-    if not triggers.is_secret(automation, _given_secret(call)):
-        raise OdError("unauthorized", "Send the webhook's secret as 'Authorization: Bearer SECRET'.")
-    return _started(automations.trigger(name, "webhook", _webhook_inputs(call.content)))
-
-
-def _given_secret(call: Call) -> str:
     headers = call.request.headers
-    scheme, _, bearer = headers.get("authorization", "").partition(" ")
-    return headers.get("x-webhook-secret", bearer if scheme.lower() == "bearer" else "").strip()
+    if not triggers.is_secret(automation, headers.get("x-webhook-secret", bearer(headers))):
+        raise OdError("token-required", "Send the webhook's secret as 'Authorization: Bearer SECRET'.")
+    return _started(automations.trigger(name, "webhook", _webhook_inputs(call.content)))
 
 
 def _webhook_inputs(content: bytes) -> dict[str, Any]:
     """Of any content type, since senders are careless about it, and the secret keeps web pages out."""
-    try:
-        body = json.loads(content.strip() or b"{}")
-    except (ValueError, RecursionError) as error:
-        raise OdError("bad-request", f"The body is not JSON: {error}") from error
-    if not isinstance(body, dict):
-        raise OdError(
-            "bad-request", 'The body must be a JSON object, such as {"inputs": {"topic": "tides"}}.'
-        )
+    body = read_json(RootModel[dict[str, Any]], content).root
     inputs = body.get("inputs")
     if not isinstance(inputs, dict):
         return body
     if others := sorted(set(body) - {"inputs"}):
-        raise OdError("bad-request", f"A webhook takes inputs and nothing else, so not {others[0][:60]!r}.")
+        raise OdError("bad-usage", f"A webhook takes inputs and nothing else, so not {others[0][:60]!r}.")
     return inputs
 
 

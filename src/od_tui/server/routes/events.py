@@ -47,9 +47,9 @@ def run_events(call: Call) -> Json | Response:
         for batch in runs.follow(run.id, stop, after):
             has_sent = has_sent or bool(batch)
             yield [Frame(event.event, event.data, event.id) for event in batch]
-        if not has_sent and not stop.is_set():
+        if not has_sent and not stop.is_set() and (end := call.backend.store.events.last(run.id)):
             # As Open Design does, so that a client whose cursor is at the end learns that it is.
-            yield [Frame(event.event, event.data, event.id) for event in runs.events(run.id)[-1:]]
+            yield [Frame(end.event, end.data, end.id)]
 
     return stream_reply(source)
 

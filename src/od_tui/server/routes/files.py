@@ -35,7 +35,8 @@ def _session_id(call: Call) -> str:
 
 @routes("GET /api/projects/{project}/files")
 def list_files(call: Call) -> Json:
-    return {"files": [shapes.file(file) for file in call.backend.files.all(_session_id(call))]}
+    session = reach.open_session(call, call.path("project"))
+    return {"files": [shapes.file(file, session) for file in call.backend.files.all(session.id)]}
 
 
 @routes("GET /api/projects/{project}/files/{path:path}")
@@ -71,13 +72,17 @@ def _range(call: Call, size: int) -> tuple[int, int] | None:
 @routes("POST /api/projects/{project}/files")
 def write_file(call: Call) -> Json:
     body = call.body(FileBody)
+    content = _from_base64(body.content) if body.encoding == "base64" else body.content.encode()
+    session = reach.open_session(call, call.path("project"))
+    reach.check_writing(call, session)
+    return {"file": shapes.file(call.backend.files.write(session.id, body.name, content), session)}
+
+
+def _from_base64(text: str) -> bytes:
     try:
-        is_binary = body.encoding == "base64"
-        content = base64.b64decode("".join(body.content.split()), validate=True) if is_binary else None
+        return base64.b64decode("".join(text.split()), validate=True)
     except ValueError as error:
-        raise OdError("bad-request", f"content is not base64: {error}") from error
-    content = body.content.encode() if content is None else content
-    return {"file": shapes.file(call.backend.files.write(_session_id(call), body.name, content))}
+        raise OdError("bad-usage", f"content is not base64: {error}") from error
 
 
 @routes("GET /api/projects/{project}/checkpoints")

@@ -72,10 +72,10 @@ def _removable(call: Call) -> Plugin:
 def _unpack(call: Call, folder: Path) -> None:
     paths, files = call.form.getlist("paths"), call.form.getlist("files")
     if not files or len(paths) != len(files):
-        raise OdError("bad-request", "Send a multipart form with a `paths` and a `files` part for each file.")
+        raise OdError("bad-usage", "Send a multipart form with a `paths` and a `files` part for each file.")
     for path, file in zip(paths, files, strict=True):
         if not isinstance(path, str) or not isinstance(file, UploadFile):
-            raise OdError("bad-request", "Each `paths` part must be text, and each `files` part a file.")
+            raise OdError("bad-usage", "Each `paths` part must be text, and each `files` part a file.")
         target = inside(folder, path)
         try:
             target.parent.mkdir(parents=True, exist_ok=True)

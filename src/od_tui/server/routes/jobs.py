@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from od_tui.core.codec import to_json
 from od_tui.core.errors import OdError
-from od_tui.server.routing import Body, Call, Routes
+from od_tui.server.routing import Call, OwnBody, Routes
 from od_tui.server.shapes import Json
 from od_tui.sessions.fold import fold
 from od_tui.sessions.state import JobState
@@ -12,7 +12,7 @@ from od_tui.sessions.state import JobState
 routes = Routes()
 
 
-class KillBody(Body):
+class KillBody(OwnBody):
     reason: str = ""
 
 

@@ -92,8 +92,7 @@ def apply(call: Call) -> Json:
 
 @routes("POST /api/plugins/{plugin}/prompts")
 def prompts(call: Call) -> Json:
-    found = call.backend.plugins.prompts(_preview_request(call))
-    return {"prompts": [to_json(prompt) | {"text": prompt.text} for prompt in found]}
+    return shapes.prompts(call.backend.plugins.prompts(_preview_request(call)))
 
 
 def _preview_request(call: Call) -> RunRequest:

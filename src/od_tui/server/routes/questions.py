@@ -10,6 +10,7 @@ from od_tui.server.routing import Body, Call, Routes
 from od_tui.server.shapes import Json
 from od_tui.sessions.questions import is_confirmed, read_question
 from od_tui.sessions.records import Run, Session
+from od_tui.sessions.state import Question
 
 routes = Routes()
 
@@ -41,8 +42,6 @@ def get_surface(call: Call) -> Json:
 @routes("POST /api/runs/{run}/genui/{surface}/respond")
 def respond(call: Call) -> Json:
     run = call.backend.runs.get(call.path("run"))
-    if _surface(call, run, call.path("surface"))["status"] != "pending":
-        raise OdError("question-not-found", f"{call.path('surface')!r} no longer waits for an answer.")
     _answer(call, run, call.body(AnswerBody).value, call.path("surface"))
     return {"ok": True, "surface": _surface(call, run, call.path("surface"))}
 
@@ -58,9 +57,9 @@ def answer_from_message(call: Call, session: Session, message: str) -> Run | Non
     """Open Design's clients answer a form with a new run, which here would wait behind the one that asked."""
     heading, _, answers = message.partition("\n")
     for run in call.backend.runs.all(session.id, active=True) if heading.startswith("[form answers") else ():
-        waiting = _pending(call, run)
-        if waiting and heading.strip() == f"[form answers — {waiting['surfaceId']}]":
-            _answer(call, run, answers, waiting["surfaceId"])
+        question = _open_question(call, run)
+        if question and heading.strip() == f"[form answers — {question.id}]":
+            _answer(call, run, answers, question.id)
             return run
     return None
 
@@ -69,26 +68,28 @@ def _answer(call: Call, run: Run, value: Any, surface_id: str | None) -> None:
     """An answer steers the agent, so it takes the same rights as starting the run."""
     session = reach.open_session(call, run.session_id)
     reach.check_carried_grants(call, run)
-    if not (waiting := _pending(call, run)):
+    if not (question := _open_question(call, run)):
         raise OdError("no-question", f"Run {run.id} is not waiting for an answer.")
-    question = read_question(waiting["spec"])
+    if surface_id not in (None, question.id):  # or the checks below would be of another question
+        raise OdError("no-question", f"Run {run.id} is waiting for {question.id!r}, not {surface_id!r}.")
     if question.kind == "permission" and is_confirmed(value):
         call.require_privilege("Allowing what an agent asks permission for")
     if isinstance(value, dict):
         value = reach.confine_files(call, question.fields, value, session)
-    call.backend.runs.answer(run.id, value, surface_id or question.id)
+    call.backend.runs.answer(run.id, value, question.id)
 
 
 def _surfaces(call: Call, run: Run) -> list[Json]:
     return shapes.surfaces(run, call.backend.runs.events(run.id))
 
 
-def _pending(call: Call, run: Run) -> Json | None:
-    return next((row for row in _surfaces(call, run) if row["status"] == "pending"), None)
+def _open_question(call: Call, run: Run) -> Question | None:
+    payload = call.backend.store.runs.open_question(run.id)
+    return read_question(payload) if payload else None
 
 
 def _surface(call: Call, run: Run, surface_id: str) -> Json:
     for row in _surfaces(call, run):
         if row["surfaceId"] == surface_id:
             return row
-    raise OdError("question-not-found", f"Run {run.id} has not asked {surface_id!r}.")
+    raise OdError("no-question", f"Run {run.id} has not asked {surface_id!r}.")

@@ -3,20 +3,28 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, get_args
 
 from od_tui.core import clock
-from od_tui.core.codec import to_json
 from od_tui.core.errors import OdError
 from od_tui.server import reach, shapes
 from od_tui.server.forms import FormBody, read_form
 from od_tui.server.routes.projects import check_conversation
 from od_tui.server.routes.questions import answer_from_message
-from od_tui.server.routing import Body, Call, Routes
+from od_tui.server.routing import Call, OwnBody, Routes
 from od_tui.server.shapes import Json
-from od_tui.sessions.records import ACTIVE, Run, RunRequest, Session
+from od_tui.sessions.records import ACTIVE, Run, RunRequest, Session, Status
 
 routes = Routes()
+
+OUTCOME_KEYS = (
+    "artifactPaths",
+    "artifactCount",
+    "resumable",
+    "endedWithUnfinishedWork",
+    "failureCategory",
+    "failureDetail",
+)
 
 
 class RunBody(FormBody):
@@ -28,20 +36,30 @@ class RunBody(FormBody):
     kind: Literal["pipeline", "message"] | None = None
 
 
-class RerunBody(Body):
+class RerunBody(OwnBody):
     pinned: bool = False
     from_stage: str | None = None
     grant_caps: list[str] = []
 
 
-class RatingBody(Body):
+class RatingBody(OwnBody):
     rating: Literal["up", "down"] | None
     note: str = ""
 
 
 @routes("POST /api/runs", status=202)
 def start(call: Call) -> Json:
-    body, began = call.body(RunBody), clock.now_ms()
+    body = call.body(RunBody)
+    with call.service.repeats.one_at_a_time(body.client_request_id):
+        run, is_reused = _run_for(call, body)
+    return shapes.run(run) | {"clientRequestId": body.client_request_id or None, "reused": is_reused}
+
+
+def _run_for(call: Call, body: RunBody) -> tuple[Run, bool]:
+    """The run, and whether it was there before."""
+    began, answered_runs = clock.now_ms(), call.service.repeats.answered_runs
+    if run_id := answered_runs.get(body.client_request_id or ""):
+        return call.backend.runs.get(run_id), True
     session = _session_of(call, body)
     # `message` is then the whole transcript, which the engine keeps for itself.
     changes = {"message": body.current_prompt or body.message}
@@ -49,27 +67,25 @@ def start(call: Call) -> Json:
     request = read_form(call, body.model_copy(update=changes), session)
     request = replace(request, request_id=body.client_request_id or None)
     if session and (answered := answer_from_message(call, session, request.message)):
-        return shapes.run(answered) | {"reused": True}
+        if request.request_id:
+            answered_runs[request.request_id] = answered.id
+        return call.backend.runs.get(answered.id), True
     run = _start(call, request, session, body.kind)
-    return shapes.run(run) | {"clientRequestId": request.request_id, "reused": run.created_at < began}
+    return run, run.created_at < began
 
 
 def _session_of(call: Call, body: RunBody) -> Session | None:
     if not body.project_id:
         if body.applied_plugin_snapshot_id or body.kind == "message":
-            raise OdError("bad-request", "A follow-up, or a run on a snapshot, needs a projectId.")
+            raise OdError("bad-usage", "A follow-up, or a run on a snapshot, needs a projectId.")
         return None
     session = reach.open_session(call, body.project_id)
     check_conversation(session, body.conversation_id)
     if body.applied_plugin_snapshot_id not in (None, "", session.snapshot_id):
         call.backend.sessions.snapshot(body.applied_plugin_snapshot_id or "")
         message = "That snapshot is not the project's own. Give pluginId and pluginInputs to apply a plugin."
-        raise OdError("conflict", message)
-    pinned = session.snapshot_id
-    if pinned and not any(
-        run.kind == "pipeline" and run.snapshot_id == pinned for run in call.backend.runs.all(session.id)
-    ):
-        reach.check_carried_grants(call, call.backend.sessions.snapshot(pinned))  # its first run has them
+        raise OdError("wrong-snapshot", message)
+    reach.check_prepared_grants(call, session)
     return session
 
 
@@ -78,21 +94,16 @@ def _start(call: Call, request: RunRequest, session: Session | None, kind: str |
     runs = call.backend.runs
     if not session or kind == "pipeline" or (request.plugin and not kind):
         return runs.start(request)
-    if kind == "message" or not session.snapshot_id:
+    if kind == "message" or not session.snapshot_id or (request.message and runs.all(session.id)):
         return runs.send(session.id, request.message, request)
-    if not (request.message and runs.all(session.id)):
-        return runs.start(request)
-    try:
-        return runs.send(session.id, request.message, request)
-    except OdError as error:
-        if error.code != "idempotency-conflict":
-            raise
-        return runs.start(request)  # a repeat of the request that started the first run
+    return runs.start(request)
 
 
 @routes("GET /api/runs")
 def list_runs(call: Call) -> Json:
-    status = call.query("status")
+    status, statuses = call.query("status"), ("active", *get_args(Status))
+    if status and status not in statuses:
+        raise OdError("bad-usage", f"status must be one of {', '.join(statuses)}, not {status!r}.")
     runs = call.backend.runs.all(call.query("projectId") or None, active=status == "active")
     wanted = (run for run in runs if status in ("", "active", run.status, shapes.run_status(run.status)))
     return {"runs": [shapes.run(run) for run in wanted]}
@@ -100,16 +111,18 @@ def list_runs(call: Call) -> Json:
 
 @routes("GET /api/runs/{run}")
 def get_run(call: Call) -> Json:
-    run = call.backend.runs.get(call.path("run"))
-    end = {} if run.status in ACTIVE else call.backend.runs.events(run.id)[-1].data
-    return shapes.run(run) | {
-        key: end[key] for key in ("artifactPaths", "artifactCount", "resumable") if key in end
-    }
+    return _with_outcome(call, call.backend.runs.get(call.path("run")))
+
+
+def _with_outcome(call: Call, run: Run) -> Json:
+    end = None if run.status in ACTIVE else call.backend.store.events.last(run.id)
+    outcome = {key: value for key, value in end.data.items() if key in OUTCOME_KEYS} if end else {}
+    return shapes.run(run) | outcome
 
 
 @routes("POST /api/runs/{run}/cancel")
 def cancel(call: Call) -> Json:
-    return {"ok": True, "run": shapes.run(call.backend.runs.cancel(call.path("run")))}
+    return {"ok": True, "run": _with_outcome(call, call.backend.runs.cancel(call.path("run")))}
 
 
 @routes("POST /api/runs/{run}/end-loop")
@@ -138,8 +151,7 @@ def rerun(call: Call) -> Json:
 
 @routes("GET /api/runs/{run}/prompts")
 def prompts(call: Call) -> Json:
-    sent = call.backend.runs.prompts(call.path("run"))
-    return {"prompts": [to_json(prompt) | {"text": prompt.text} for prompt in sent]}
+    return shapes.prompts(call.backend.runs.prompts(call.path("run")))
 
 
 @routes("POST /api/runs/{run}/rating")

@@ -42,6 +42,7 @@ def share_project(call: Call) -> Json:
     return shapes.new_project(session) | {
         "ok": True,
         "project": shapes.project(session) | {"pendingPrompt": snapshot.brief},
+        "message": f"Created the project {session.title!r}. Nothing is published until it runs.",
         "actionPluginId": snapshot.plugin.id,
         "sourcePluginId": plugin.id,
         "stagedPath": staged,
