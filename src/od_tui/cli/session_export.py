@@ -31,7 +31,7 @@ def export(options: Namespace) -> None:
     if path and path.exists() and not path.is_file():
         raise OdError("bad-usage", f"--output takes the name of an ordinary file, and {path} is not one.")
     if path and path.exists() and not options.force:
-        raise OdError("file-exists", f"{path} exists. Add --force to replace it.")
+        raise OdError("already-exists", f"{path} exists. Add --force to replace it.")
     if options.json and not path and kind != "replay":
         raise OdError("bad-usage", f"--json needs --output, since {kind} is not JSON.")
     with open_backend(options) as backend:
