@@ -1,5 +1,10 @@
+import math
+import operator
+from itertools import combinations
+
 import pytest
 from rich.cells import cell_len
+from textual.color import Color, rgb_to_lab
 
 from od_tui.core.colour import READABLE_CONTRAST, contrast_ratio
 from od_tui.core.config import load_settings
@@ -113,3 +118,25 @@ def test_ascii_text_is_as_wide_as_what_it_stands_for(text):
 def test_states_differ_in_ascii_too():
     states = [glyphs.DONE, glyphs.FAILED, glyphs.WARNING, glyphs.RUNNING, glyphs.PENDING, glyphs.WAITING]
     assert len(set(glyphs.to_ascii("".join(states)))) == len(states)
+
+
+# Machado, Oliveira and Fernandes (2009), at full severity, for linear RGB.
+DICHROMACIES = {
+    "protanopia": ((0.152, 1.053, -0.205), (0.115, 0.786, 0.099), (-0.004, -0.048, 1.052)),
+    "deuteranopia": ((0.367, 0.861, -0.228), (0.280, 0.673, 0.047), (-0.012, 0.043, 0.969)),
+    "tritanopia": ((1.256, -0.077, -0.179), (-0.078, 0.931, 0.148), (0.005, 0.691, 0.304)),
+}
+
+
+def as_seen(colour, matrix):
+    linear = [channel**2.2 for channel in Color.parse(colour).normalized]
+    mixed = (min(1, max(0, sum(map(operator.mul, row, linear)))) for row in matrix)
+    return rgb_to_lab(Color(*(round(255 * channel ** (1 / 2.2)) for channel in mixed)))
+
+
+@pytest.mark.parametrize("kind", DICHROMACIES)
+def test_the_colour_blind_theme_keeps_its_signals_apart(kind):
+    colours = themes.shipped_theme("colour-blind").colours
+    names = ("success", "warning", "error", "accent", "foreground", "muted")
+    seen = {name: as_seen(colours[name], DICHROMACIES[kind]) for name in names}
+    assert [(a, b) for a, b in combinations(names, 2) if math.dist(seen[a], seen[b]) < 20] == []
