@@ -25,7 +25,7 @@ demo = true
 default_agent = "offline"
 
 [agents.offline]
-options = { ask = true, pace = 0.03 }
+options = { ask = true, pace = 0.1 }  # seconds a word: an audience can read along
 """
 # The presenter's choice of look still holds. Any other setting could change what runs.
 _KEPT_VARIABLES = {
