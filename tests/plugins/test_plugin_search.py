@@ -72,3 +72,20 @@ def test_own_and_recent_plugins_come_first():
 def test_a_large_folder_does_not_bury_the_recent_ones():
     many = [plugin(f"own-{number}", "Own", "named") for number in range(30)]
     assert SearchIndex([*many, plugin("used", "Used")], ["used"]).search("")[0].id == "used"
+
+
+def test_among_equals_what_can_make_something_here_comes_first():
+    plugins = [
+        plugin("video", "3D film", unmet_needs=("a video provider",)),
+        plugin("system", "Airy", is_design_system=True),
+        plugin("slash", "/think"),
+        plugin("broken", "Blog", errors=1),
+        plugin("own", "Zoetrope", "named", unmet_needs=("a video provider",)),
+    ]
+    assert [each.id for each in SearchIndex(plugins).search()] == [
+        "own",
+        "broken",
+        "slash",
+        "system",
+        "video",
+    ]

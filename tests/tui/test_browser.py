@@ -71,7 +71,7 @@ async def test_the_detail_has_stages_inputs_faults_the_floor_runs_and_the_skill(
 
     async with open_app(sandbox, backend=backend, size=(160, 40)) as ui:
         await ui.see("sketch → ink", "Topic*", "open-design.json:", "grids", "Open Design >=0.16")
-        await ui.see("1 · 1 up", "Median", "Fold it twice.")
+        await ui.see("Runs      1", "Rated     1 up", "Median", "Fold it twice.")
         await ui.resize(80, 24)
         await ui.press("tab", "G")
         await ui.see("SKILL.md", "Fold it twice.")
@@ -125,8 +125,8 @@ async def test_hostile_text_stays_text_everywhere(sandbox):
     choice = {"name": "b", "type": "select", "label": HOSTILE, "options": [HOSTILE]}
     top = {"title": HOSTILE, "description": HOSTILE, "tags": [HOSTILE]}
     sandbox.plugin(skill=HOSTILE, top=top, mode=HOSTILE, query=HOSTILE + " {{a}}", inputs=[field, choice])
-    (sandbox.plugins / "broken").mkdir()
-    (sandbox.plugins / "broken" / "open-design.json").write_text(json.dumps([HOSTILE]))
+    (sandbox.plugins / "unreadable").mkdir()
+    (sandbox.plugins / "unreadable" / "open-design.json").write_text(json.dumps([HOSTILE]))
 
     async with open_app(sandbox, toasts=True, size=(140, 40)) as ui:
         await ui.see("6 plugins")

@@ -1,10 +1,12 @@
 from textual import events
 from textual.containers import VerticalScroll
+from textual.geometry import Region
 
 from od_tui.core.fields import Field, Option
 from od_tui.tui.fields.body import FormBody
 from od_tui.tui.fields.paths import complete_path
 from od_tui.tui.screen import BaseScreen
+from od_tui.tui.widgets.text_box import TextBox
 from support.app import open_app
 
 TONES = tuple(Option(name, name.title(), f"Feels {name}", ("#112233",)) for name in ("calm", "bold", "warm"))
@@ -104,3 +106,34 @@ def test_paths_complete_from_home_and_skip_hidden_files(sandbox):
     assert complete_path("~/") == "~/notes.md"
     assert complete_path("~/", folders_only=True) == "~/site/"
     assert complete_path("~/missing/x") is None
+
+
+async def test_one_blank_row_follows_each_field_with_or_without_help(sandbox):
+    fields = Field("a", "First", help="Some help"), Field("b", "Second"), Field("c", "Third")
+    async with open_app(sandbox, screen_of(*fields)) as ui:
+        await ui.see("Third")
+        assert [line.strip() for line in ui.lines[1:7]] == ["First", "Some help", "", "Second", "", "Third"]
+
+
+async def test_swatches_line_up(sandbox):
+    options = (Option("a", "Editorial", colours=("#112233",)), Option("b", "Raw", colours=("#445566",)))
+    async with open_app(sandbox, screen_of(Field("look", "Look", "radio", options=options))) as ui:
+        await ui.see("Raw")
+        assert ui.line_with("Editorial").index("▆") == ui.line_with("Raw").index("▆")
+
+
+async def test_a_text_box_has_its_wrapped_height_from_the_first_layout(sandbox, monkeypatch):
+    heights = []
+    monkeypatch.setattr(
+        TextBox, "on_resize", lambda box, event: heights.append(event.size.height), raising=False
+    )
+    async with open_app(sandbox, screen_of(Field("a", "Pitch", "text", default="tide " * 35))) as ui:
+        await ui.until(lambda: heights and heights[-1] == 3)
+        assert set(heights) == {3}
+
+
+async def test_a_text_box_that_was_just_removed_can_still_be_drawn(sandbox):
+    async with open_app(sandbox, screen_of(Field("a", "Pitch", "text", default="tide"))) as ui:
+        box = ui.screen.query_one(TextBox)
+        await ui.screen.body.set_fields([])
+        assert [strip.text for strip in box.render_lines(Region(0, 0, 4, 1))] == ["    "]

@@ -2,9 +2,11 @@ import shutil
 
 import pytest
 
+from od_tui.plugins.model import Capability
 from od_tui.tui.fields.body import FormBody
 from od_tui.tui.form import options
 from od_tui.tui.form.screen import FormScreen
+from od_tui.tui.form.trust import TrustDialog
 from od_tui.workflows.presets import Presets
 from support.app import open_app
 from support.runs import finish, stage
@@ -45,7 +47,7 @@ async def test_problems_are_named_at_their_fields_and_nothing_typed_is_lost(sand
     sandbox.plugin(inputs=INPUTS, query=QUERY)
     sandbox.scripted_agent()
     async with open_app(sandbox, form(), size=(120, 30)) as ui:
-        await ui.see("Sell ‹Product›: ‹Tagline›.", "Also sent", "Proof 3")
+        await ui.see("Sell ‹Product›: ‹Tagline›.", "Also sent", "Proof: 3")
         await ui.press(*"Tidepool", "tab", "tab", "9", "ctrl+r")
         await ui.see("needed before it can run", "must be from 0 to 6", "Sell Tidepool: ‹Tagline›.")
         assert focused(ui) == "tagline" and ui.app.backend.runs.all() == []
@@ -220,15 +222,34 @@ async def test_twenty_fields_are_filled_in_at_80_by_24(sandbox, corpus):
 
 @pytest.mark.parametrize("part", range(4))
 async def test_every_plugin_of_the_corpus_opens_as_a_form(sandbox, corpus, part):
-    """One screen is given each plugin in turn, as a save would do."""
+    """Each new mix of field types gets a screen of its own. The rest are given to an open one, as by a save."""
     backend = sandbox.backend(corpus / "plugins")
     ids = sorted(plugin.id for plugin in backend.plugins.all() if plugin.source == "named")
     assert len(ids) == 482
     async with open_app(sandbox, form(ids[0]), backend=backend) as ui:
         await ui.until(lambda: ui.app.catalog.is_current)
         await ui.settle()
+        seen = set()
         for plugin in map(backend.plugins.get, ids[part::4]):
-            await ui.screen.show_plugin(plugin, {})
+            if (types := frozenset(field.type for field in plugin.inputs)) in seen:
+                await ui.screen.show_plugin(plugin, {})
+            else:
+                seen.add(types)
+                if len(ui.app.screen_stack) > 1:
+                    await ui.app.pop_screen()
+                await ui.app.push_screen(FormScreen(plugin.id))
+                await ui.until(lambda: options.AGENT in body(ui).editors, "the fields")
+                await ui.settle()
             await ui.until(lambda plugin=plugin: plugin.title.split()[0] in ui.lines[0], plugin.id)
             assert body(ui).fields[: len(plugin.inputs)] == list(plugin.inputs)
             assert all(editor.is_mounted for editor in body(ui).editors.values())
+
+
+async def test_the_trust_checklist_takes_back_a_complaint_that_was_met(sandbox):
+    async with open_app(sandbox) as ui:
+        ui.app.push_screen(TrustDialog("Card", [Capability("network", "Reach the network", True, False)]))
+        await ui.see("Trust Card?")
+        await ui.press("r")
+        await ui.see("Not ticked yet: network")
+        await ui.press("space")
+        await ui.see_no("Not ticked")

@@ -129,3 +129,10 @@ async def test_a_long_history_is_read_as_far_as_the_cursor_goes(sandbox):
         await ui.see("500+ sessions")
         await ui.press("G")
         await ui.see("700 sessions")
+
+
+async def test_enter_that_is_typed_before_the_list_has_loaded_opens_the_newest(sandbox):
+    _, newest = sessions(sandbox, "Older", "Newer")
+    async with open_app(sandbox) as ui:
+        await ui.press("2", "enter")
+        await ui.until(lambda: getattr(ui.screen, "session_id", None) == newest.id, "the run view")

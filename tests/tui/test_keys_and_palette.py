@@ -5,6 +5,7 @@ from od_tui.sessions.records import RunRequest
 from od_tui.tui.actions import all_tables
 from od_tui.tui.keymap import check_keymap, conflicts
 from support.app import open_app
+from support.run_logs import landing_page, watch
 
 
 def test_the_tables_are_found_without_importing_a_widget():
@@ -112,3 +113,10 @@ async def test_copied_text_can_be_saved_without_overwriting(sandbox):
         await ui.press("ctrl+u", *"new.txt", "enter")
         await ui.told("Saved")
     assert [(sandbox.cwd / name).read_text() for name in ("copied.txt", "new.txt")] == ["mine", "tides"]
+
+
+async def test_the_help_of_a_run_starts_with_what_can_be_done_to_it(sandbox):
+    async with watch(sandbox, landing_page()) as ui:
+        await ui.press("?")
+        await ui.see("Stop the run")
+        assert "A run ─" in ui.lines[3]

@@ -20,6 +20,6 @@ async def test_pause_step_speed_and_stages(sandbox):
         await ui.press("]", "]", "]")
         await ui.see("critique  attempt 2", "critique.score 3 (agent's own)", "running 1:04")
         await ui.press("k", "k", "[", "[")
-        await ui.see("◐ generate", "critique.score unknown")
+        await ui.see("◐ generate", "○ +critique ↻")
         await ui.press("+", "+", "+", "+", "+", "-", "space")
         await ui.see("16x", "Finished")

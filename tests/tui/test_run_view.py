@@ -35,8 +35,12 @@ async def test_the_strip_gives_each_stage_and_signal(sandbox, monkeypatch):
     log = Log().stage("plan").spend(2100).wait(8).done().stage("generate")
     async with watch(sandbox, log) as ui:
         await ui.see("✓ +plan", "◐ generate", "○ +critique ↻", "0:08 2.1k", "1:04", "added", "running 1:12")
-        await ui.see("until critique.score>=4 || iterations>=3", "critique.score unknown")
-        log.done().stage("critique", 2).done("limit", score=3).end()
+        assert "0:08 2.1k" in ui.lines[2] and "until critique.score>=4 || iterations>=3" in ui.lines[3]
+        assert "agent codex" in ui.lines[4]
+        log.done().stage("critique", 2)
+        ui.stored.sync()
+        await ui.see("critique.score unknown")
+        log.done("limit", score=3).end()
         ui.stored.sync()
         await ui.see("▲ +critique 3/3", "critique.score 3 (agent's own) · iterations 3 (counted)")
         await ui.see("critique stopped at limit: it ran out of attempts", "No files were made or changed")

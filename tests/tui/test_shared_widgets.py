@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from textual.content import Content
 
 from od_tui.core.errors import OdError
+from od_tui.tui.dialogs.prompt import PromptDialog
 from od_tui.tui.editor import editor_command
 from od_tui.tui.screen import BaseScreen
 from od_tui.tui.widgets import paint
@@ -90,3 +91,48 @@ def test_no_editor_says_how_to_set_one(monkeypatch):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(OdError, match="Set EDITOR"):
         editor_command(Path("a"))
+
+
+async def test_a_notification_that_still_shows_is_not_repeated(sandbox):
+    async with open_app(sandbox, toasts=True) as ui:
+        for message in ("Once.", "Once.", "Another."):
+            ui.app.notify(message, timeout=600)
+        await ui.see("Another.")
+        assert ui.text.count("Once.") == 1
+
+
+async def test_a_dialog_says_when_the_window_is_too_small_and_keeps_its_text(sandbox):
+    async with open_app(sandbox, toasts=True) as ui:
+        ui.app.push_screen(PromptDialog("Name it", "half typed"))
+        await ui.see("half typed")
+        await ui.resize(40, 8)
+        await ui.see("The window is too small")
+        await ui.resize(80, 24)
+        await ui.see("half typed")
+        ui.app.notify("News.", timeout=600)
+        await ui.see("News.")
+        assert ui.line_with("News.") in ui.lines[:4]
+
+
+@pytest.mark.parametrize(
+    ("settings", "edge"), [({}, 6), ({"low_bandwidth": True}, 0), ({"theme": "terminal"}, 0)]
+)
+async def test_a_dialog_leaves_no_slivers_of_a_screen_that_is_not_dimmed(sandbox, settings, edge):
+    async with open_app(sandbox, **settings) as ui:
+        await ui.press("f")
+        await ui.see("Runs here")
+        assert ui.screen.query_one("#dialog").region.x == edge
+
+
+async def test_the_whole_screen_is_painted_again_when_the_last_toast_has_gone(sandbox, monkeypatch):
+    async with open_app(sandbox, screen_with(TextView()), toasts=True) as ui:
+        repaints, refresh = [], ui.screen.refresh
+
+        def record(*regions, **options):
+            repaints.append(not regions and not options and not ui.screen.query("Toast"))
+            return refresh(*regions, **options)
+
+        ui.app.notify("News.", timeout=2)
+        await ui.until(lambda: ui.screen.query("Toast"), "the toast")
+        monkeypatch.setattr(ui.screen, "refresh", record)
+        await ui.until(lambda: any(repaints), "a repaint")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import os
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,7 +13,7 @@ from rich.console import Console
 from textual import events
 from textual.app import App
 from textual.filter import LineFilter
-from textual.notifications import SeverityLevel
+from textual.notifications import Notification, SeverityLevel
 from textual.screen import Screen
 from textual.scrollbar import ScrollBar
 from textual.signal import Signal
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from od_tui.core.fields import Value
 
 _SECONDS_FOR_A_PROBLEM = 12
+_SECONDS_FOR_A_TOAST_TO_GO = 0.3
 
 ScrollBar.renderer = ThinScrollBar
 
@@ -77,6 +79,7 @@ class OdApp(App[None], inherit_bindings=False):
         self.appearance = Appearance(self)
         self._notices = list(notices)
         self._told: set[str] = set()
+        self._on_show: dict[str, float] = {}  # each notification, and when it goes
         self._ascii_filter = AsciiFilter()
         self.add_mode(navigation.PLUGINS, first_screen or navigation.plugins_tab)
         self.add_mode(navigation.SESSIONS, navigation.sessions_tab)
@@ -138,13 +141,23 @@ class OdApp(App[None], inherit_bindings=False):
         timeout: float | None = None,
         markup: bool = False,
     ) -> None:
-        """Any text is safe here: it is cleaned, and never read as markup."""
+        """Any text is safe here: it is cleaned, and never read as markup. What still shows is not repeated."""
         if severity != "information":
             title = title or severity.capitalize()
             timeout = timeout or _SECONDS_FOR_A_PROBLEM
-        super().notify(
-            clean(message), title=one_line(title), severity=severity, timeout=timeout, markup=False
-        )
+        now = time.monotonic()
+        self._on_show = {shown: until for shown, until in self._on_show.items() if until > now}
+        if message not in self._on_show:
+            self._on_show[message] = now + (timeout or self.NOTIFICATION_TIMEOUT)
+            super().notify(
+                clean(message), title=one_line(title), severity=severity, timeout=timeout, markup=False
+            )
+
+    def _unnotify(self, notification: Notification, refresh: bool = True) -> None:
+        # On a busy screen Textual can forget the cells of a toast that has gone, and has no public hook here.
+        super()._unnotify(notification, refresh)
+        if not self._notifications:
+            self.screen.set_timer(_SECONDS_FOR_A_TOAST_TO_GO, self.screen.refresh)
 
     def show_error(self, error: OdError) -> None:
         self.notify(error.message, severity="error")

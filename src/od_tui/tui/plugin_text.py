@@ -37,9 +37,8 @@ def finding_mark(finding: Finding) -> Content:
 
 def finding_text(finding: Finding) -> Content:
     place = paint.line(f"{finding.file}:{finding.line}" if finding.file else "", "$secondary")
-    return paint.joined(
-        [place, paint.line(finding.message), paint.line(finding.suggestion, paint.MUTED)], " "
-    )
+    mend = paint.line(finding.suggestion and f"{glyphs.ARROW} {finding.suggestion}", paint.MUTED)
+    return paint.joined([place, paint.line(finding.message), mend], " ")
 
 
 def worst_first(findings: Sequence[Finding]) -> list[Finding]:

@@ -86,8 +86,9 @@ def _facts(details: Details) -> Iterator[tuple[str, Content]]:
 
 def _history(stats: PluginStats) -> Iterator[tuple[str, Content]]:
     if stats.runs:
-        up, down = stats.rated_up and f"{stats.rated_up} up", stats.rated_down and f"{stats.rated_down} down"
-        yield "Runs", paint.joined(Content(part) for part in (str(stats.runs), up, down) if part)
+        yield "Runs", Content(f"{stats.runs:,}")
+    ratings = {"up": stats.rated_up, "down": stats.rated_down}
+    yield "Rated", paint.joined(Content(f"{count} {rating}") for rating, count in ratings.items() if count)
     time = format_duration(stats.median_ms) if stats.median_ms is not None else ""
     tokens = f"{format_count(stats.median_tokens)} tokens" if stats.median_tokens else ""
     yield "Median", paint.joined(map(Content, (time, tokens)))

@@ -4,7 +4,7 @@ from od_tui.tui.run.keys import TRANSCRIPT, VIEW
 REPLAY = KeyTable(
     "replay",
     "A replay",
-    Action("pause", "space", "Pause, or play", "pause"),
+    Action("pause", "space", "Pause, or play", "play/pause"),
     Action("step", "right,.", "One event forwards", "step"),
     Action("step_back", "left,comma", "One event back"),
     Action("faster", "+,equals_sign", "Play faster", "faster"),

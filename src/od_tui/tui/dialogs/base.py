@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TypeVar
 
 from textual.app import ComposeResult
@@ -7,11 +8,14 @@ from textual.containers import Vertical
 from textual.screen import ModalScreen
 
 from od_tui.tui.dialogs.keys import DIALOG
-from od_tui.tui.screen import UsesBackend
+from od_tui.tui.screen import MIN_HEIGHT, MIN_WIDTH, TooSmall, UsesBackend
 from od_tui.tui.widgets import paint
 from od_tui.tui.widgets.key_bar import KeyBar
 
 T = TypeVar("T")
+
+WIDE_BOX = 80  # covers a standard window from side to side, and leaves no slivers of the screen behind it
+_SIDES = 7  # borders, padding and a scroll bar
 
 
 class Dialog(ModalScreen[T | None], UsesBackend):
@@ -20,7 +24,6 @@ class Dialog(ModalScreen[T | None], UsesBackend):
     BINDINGS = DIALOG.bindings()
     DEFAULT_CSS = """
     Dialog > #dialog {
-        width: 68;
         max-width: 100%;
         height: auto;
         max-height: 100%;
@@ -32,19 +35,34 @@ class Dialog(ModalScreen[T | None], UsesBackend):
     }
     """
     SCOPED_CSS = False
+    HORIZONTAL_BREAKPOINTS = [(0, "-too-narrow"), (MIN_WIDTH, "-wide-enough")]
+    VERTICAL_BREAKPOINTS = [(0, "-too-short"), (MIN_HEIGHT, "-tall-enough")]
+    BOX_WIDTH = 68
 
-    def __init__(self, title: str) -> None:
+    def __init__(self, title: str, key_words: Mapping[str, str] | None = None) -> None:
         super().__init__()
         self._box_title = title
+        self._key_words = key_words
 
     def compose(self) -> ComposeResult:
         with Vertical(id="dialog") as box:
+            box.styles.width = self._box_width
             box.border_title = paint.line(self._box_title)
             yield from self.compose_body()
-            yield KeyBar()
+            yield KeyBar(self._key_words)
+        yield TooSmall()
 
     def compose_body(self) -> ComposeResult:
         raise NotImplementedError
+
+    @property
+    def _box_width(self) -> int:
+        is_undimmed = self.app.low_bandwidth or self.app.appearance.current.uses_terminal_colours
+        return WIDE_BOX if is_undimmed else self.BOX_WIDTH
+
+    @property
+    def text_width(self) -> int:
+        return min(self._box_width, self.app.size.width) - _SIDES
 
     def close(self, result: T | None) -> None:
         """Safe to call twice, as a double click does."""

@@ -8,20 +8,21 @@ from textual.content import Content
 from textual.screen import Screen
 
 from od_tui.tui.active_keys import ActiveAction, active_actions
-from od_tui.tui.dialogs.base import Dialog
+from od_tui.tui.dialogs.base import WIDE_BOX, Dialog
 from od_tui.tui.dialogs.keys import HELP
 from od_tui.tui.widgets import paint
 from od_tui.tui.widgets.text_view import Paragraph, TextView, hanging, heading
 
 _KEYS_WIDTH = 15
-_MOVEMENT = ("list", "text", "search", "fields")
+_MOVEMENT = ("list", "text", "search", "fields", "transcript")
 
 
 class HelpDialog(Dialog[None]):
     """The keys that work on `screen`, with the focus where it is now."""
 
     BINDINGS = HELP.bindings()
-    DEFAULT_CSS = "HelpDialog > #dialog { width: 76; height: 90%; }"
+    BOX_WIDTH = WIDE_BOX
+    DEFAULT_CSS = "HelpDialog > #dialog { height: 92%; }"
 
     def __init__(self, screen: Screen[Any]) -> None:
         super().__init__("Keys")

@@ -6,11 +6,12 @@ from pathlib import Path
 from textual.app import ComposeResult
 from textual.containers import VerticalGroup
 from textual.events import DescendantFocus
+from textual.message import Message
 from textual.widget import Widget
 
 from od_tui.core.fields import Field, Value
-from od_tui.core.values import check_values
-from od_tui.tui.fields.editors import make_editor
+from od_tui.core.values import MISSING, check_values
+from od_tui.tui.fields.editors import Editor, make_editor
 from od_tui.tui.fields.keys import FIELDS
 from od_tui.tui.widgets import paint
 from od_tui.tui.widgets.line_input import LineInput
@@ -27,12 +28,16 @@ class FormBody(VerticalGroup):
     BINDINGS = FIELDS.bindings()
     DEFAULT_CSS = Path(__file__).with_name("fields.tcss").read_text()
 
+    class Completed(Message):
+        """Enter was pressed in the last field."""
+
     def __init__(
         self,
         fields: Sequence[Field] = (),
         values: Mapping[str, Value] | None = None,
         *,
         headings: Mapping[str, str] | None = None,
+        when_missing: str = MISSING,
         id: str | None = None,
     ) -> None:
         """`headings` puts a titled rule above the fields that it names."""
@@ -40,6 +45,7 @@ class FormBody(VerticalGroup):
         given = values or {}
         self.editors = {f.name: make_editor(f, given.get(f.name, f.default)) for f in fields}
         self._headings = headings or {}
+        self._when_missing = when_missing
         self._set_aside: dict[str, Value] = {}  # typed into fields that have gone, and may come back
 
     def compose(self) -> ComposeResult:
@@ -82,7 +88,8 @@ class FormBody(VerticalGroup):
 
     def show_problems(self, problems: Mapping[str, str]) -> None:
         for name, editor in self.editors.items():
-            editor.show_problem(problems.get(name, ""))
+            problem = problems.get(name, "")
+            editor.show_problem(self._when_missing if problem == MISSING else problem)
         if first := next((name for name in self.editors if name in problems), None):
             self.focus_field(first)
 
@@ -135,6 +142,13 @@ class FormBody(VerticalGroup):
         for editor in self.editors.values():
             if editor.has_focus_within:
                 editor.scroll_visible(animate=False, immediate=True)
+
+    def on_editor_left(self, event: Editor.Left) -> None:
+        names = list(self.editors)
+        if event.name in names[:-1]:
+            self.focus_field(names[names.index(event.name) + 1])
+        else:
+            self.post_message(self.Completed())
 
     def action_next_field(self) -> None:
         self.screen.focus_next("Editor *")

@@ -116,6 +116,9 @@ class OptionList(Control):
 
         limit: int
 
+    class Confirmed(Message):
+        """The one option that was ticked has been chosen again."""
+
     def __init__(
         self, options: Sequence[Option], ticked: Sequence[str], *, several: bool, limit: int | None = None
     ) -> None:
@@ -136,12 +139,20 @@ class OptionList(Control):
         self._ticked.clear()
         self.refresh()
 
+    def _labels(self, room: int) -> list[Content]:
+        """With their swatches, which line up where there is room."""
+        names = [paint.line(option.label) for option in self._options]
+        column = min(room // 2, max((name.cell_length for name in names), default=0))
+        swatches = (paint.swatches(option.colours[:8]) for option in self._options)
+        return [
+            name.pad_right(max(0, column - name.cell_length) + 2) + colours if colours else name
+            for name, colours in zip(names, swatches, strict=True)
+        ]
+
     def _blocks(self, width: int) -> list[list[Content]]:
         """The lines of each option. Descriptions line up beside the labels if all fit, or else go below."""
         room = width - _BOX_WIDTH - 2
-        labels = [
-            paint.joined([paint.line(o.label), paint.swatches(o.colours[:8])], "  ") for o in self._options
-        ]
+        labels = self._labels(room)
         notes = [paint.text(option.description, paint.MUTED) for option in self._options]
         column = max((label.cell_length for label in labels), default=0) + 2
         all_fit = all(column + note.cell_length <= room and "\n" not in note.plain for note in notes if note)
@@ -208,6 +219,12 @@ class OptionList(Control):
         else:
             self._ticked ^= {value}
         self.changed()
+
+    def action_choose(self) -> None:
+        if not self._several and self._options[self._index].value in self._ticked:
+            self.post_message(self.Confirmed())
+        else:
+            self.action_tick()
 
     def on_click(self, event: Click) -> None:
         bottom = 0

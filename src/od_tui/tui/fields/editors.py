@@ -29,6 +29,12 @@ class Editor(Widget):
     class Edited(Message):
         name: str
 
+    @dataclass
+    class Left(Message):
+        """The user is done with this field, and wants to go on."""
+
+        name: str
+
     def __init__(self, field: Field, value: Value | None) -> None:
         super().__init__()
         self.field = field
@@ -102,8 +108,10 @@ class Editor(Widget):
             self.show_problem("")
             self.post_message(self.Edited(self.field.name))
 
-    def on_input_submitted(self) -> None:
-        self.screen.focus_next()
+    @on(Input.Submitted)
+    @on(OptionList.Confirmed)
+    def _submitted(self) -> None:
+        self.post_message(self.Left(self.field.name))
 
 
 def _label(field: Field) -> Content:

@@ -26,7 +26,8 @@ SWITCH = KeyTable(
 OPTIONS = KeyTable(
     "options",
     "Option lists",
-    Action("tick", "space,enter", "Tick or untick the option", "tick"),
+    Action("tick", "space", "Tick or untick the option", "tick"),
+    Action("choose", "enter", "Tick the option; where it is the one choice and is ticked, go on"),
     Action("down", "down,j", "Next option"),
     Action("up", "up,k", "Previous option"),
 )

@@ -53,7 +53,8 @@ def summarize(plugin: Plugin, raw: Mapping[str, Value], agent: AgentInfo | None)
 
 def _labelled(field: Field, value: str) -> Content:
     """The form beside it has a long value in full."""
-    return paint.line(field.label, paint.MUTED) + " " + paint.line(one_line(value, _LONGEST_VALUE), "$accent")
+    label = paint.line(field.label if field.label.endswith((":", "?")) else f"{field.label}:", paint.MUTED)
+    return label + " " + paint.line(one_line(value, _LONGEST_VALUE), "$accent")
 
 
 def _shown(field: Field, raw: Value | None) -> str:
@@ -85,7 +86,7 @@ def alerts(plugin: Plugin) -> Content:
         advice = (
             "The form is that of the last good version." if plugin.is_last_good else "Mend this to run it."
         )
-        lines.append(Content.styled(f"  {more}{advice}", paint.MUTED))
+        lines.append(Content.styled(more + advice, paint.MUTED))
     if needs := plugin.summary.unmet_needs:
         lines.append(paint.line(f"{glyphs.SKIPPED} {plugin_text.unmet_sentence(needs)}", "$warning"))
     return Content("\n").join(lines)

@@ -10,10 +10,12 @@ from textual.widgets import Static
 from od_tui.core.fields import Option
 from od_tui.plugins.model import Capability
 from od_tui.tui import glyphs
-from od_tui.tui.dialogs.base import Dialog
+from od_tui.tui.dialogs.base import WIDE_BOX, Dialog
 from od_tui.tui.fields.controls import OptionList
 from od_tui.tui.form.keys import TRUST
 from od_tui.tui.widgets import paint
+
+_ADVICE = "Tick only what you would let its author do on this machine."
 
 
 class Grant(NamedTuple):
@@ -25,9 +27,9 @@ class TrustDialog(Dialog[Grant]):
     """The capabilities that a plugin lacks. An elevated one is never ticked in advance."""
 
     BINDINGS = TRUST.bindings()
+    BOX_WIDTH = WIDE_BOX
     DEFAULT_CSS = """
     TrustDialog {
-        & > #dialog { width: 76; }
         VerticalScroll { height: auto; max-height: 50vh; margin: 1 0; }
         OptionList { height: auto; }
     }
@@ -39,12 +41,15 @@ class TrustDialog(Dialog[Grant]):
         ordinary = [capability.name for capability in missing if not capability.elevated]
         elevated_first = sorted(missing, key=lambda capability: not capability.elevated)
         self._checklist = OptionList([_option(c) for c in elevated_first], ordinary, several=True)
-        self._note = Static("Tick only what you would let its author do on this machine.", classes="muted")
+        self._note = Static(_ADVICE, classes="muted")
 
     def compose_body(self) -> ComposeResult:
         yield Static("This plugin cannot run without these:")
         yield VerticalScroll(self._checklist, can_focus=False)
         yield self._note
+
+    def on_control_changed(self) -> None:
+        self._note.update(_ADVICE)
 
     def action_once(self) -> None:
         self._grant(is_stored=False)

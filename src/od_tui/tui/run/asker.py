@@ -57,9 +57,7 @@ class Asker:
         if question and question.kind == "diff-review" and "checkpoints" in view.backend.features:
             self._is_reviewing = True
             navigation.open_diff(view.app, view.session_id)
-            view.notify(
-                f"Read these changes, then press {view.key_for(SCREEN, 'back')} to accept or reject them."
-            )
+            view.notify(f"The question follows when you leave the diff with {view.key_for(SCREEN, 'back')}.")
         else:
             self._push()
 

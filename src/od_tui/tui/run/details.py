@@ -88,4 +88,4 @@ def _facts(state: RunState) -> Iterator[tuple[str, str]]:
     if usage.cost_usd:
         yield "cost", f"${usage.cost_usd:.4f}"
     if run.rating:
-        yield "rated", one_line(f"{run.rating} {run.rating_note}")
+        yield "rated", one_line(f"{run.rating}: {run.rating_note}" if run.rating_note else run.rating)

@@ -10,7 +10,7 @@ from od_tui.core.errors import OdError
 from od_tui.sessions.records import Run
 from od_tui.sessions.state import RunState
 from od_tui.tui import glyphs
-from od_tui.tui.dialogs.base import Dialog
+from od_tui.tui.dialogs.base import WIDE_BOX, Dialog
 from od_tui.tui.run.details import dialog_lines
 from od_tui.tui.run.keys import MESSAGE
 from od_tui.tui.run.look import BAD
@@ -61,6 +61,8 @@ class MessageDialog(Dialog[Run]):
 
 
 class DetailsDialog(Dialog[None]):
+    BOX_WIDTH = WIDE_BOX
+
     def __init__(self, overview: Overview, run: RunState | None, updated: Signal[Overview]) -> None:
         super().__init__("Details")
         self._overview = overview
@@ -81,7 +83,7 @@ class DetailsDialog(Dialog[None]):
 
     def _show(self, overview: Overview) -> None:
         self._overview = overview
-        lines = dialog_lines(overview, self._run, min(76, self.app.size.width) - 7) if self._run else []
+        lines = dialog_lines(overview, self._run, self.text_width) if self._run else []
         if (shown := [line.plain for line in lines]) != self._shown:
             self._shown = shown
             self._text.styles.height = max(3, min(len(lines), self.app.size.height - 7))

@@ -74,7 +74,7 @@ class JobsScreen(BaseScreen):
             )
             self._list.styles.height = max(1, min(len(jobs), self.app.size.height // 3)) if jobs else 4
             self._list.set_rows(jobs, empty=Content.styled(empty, MUTED))
-            self.set_heading(f"Jobs {glyphs.SEPARATOR} {overview.title}", plural(len(jobs), "job"))
+            self.set_heading(f"{overview.title} {glyphs.CRUMB} Jobs", plural(len(jobs), "job"))
             self._rule.show([Content.styled(glyphs.RULE * self._rule.size.width if jobs else "", FAINT)])
         self._show_output()
 

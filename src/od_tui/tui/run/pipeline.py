@@ -26,15 +26,18 @@ def current_stage(state: RunState) -> StageState | None:
 
 
 def draw_strip(state: RunState, focus: StageState | None, now: int, width: int) -> list[Content]:
-    """A row of names over a row of figures, then the condition of the stage in focus or of the next loop."""
+    """The stages with their figures, then the condition of the stage in focus or of the next loop."""
     if not state.stages:
         return []
     index = next((i for i, stage in enumerate(state.stages) if stage is focus), 0)
     cells = [(_name(stage, stage is focus), _figures(stage, now)) for stage in state.stages]
     if not state.stages_tracked:
-        names, _ = _chain([(name, Content("")) for name, _ in cells], index, width)
-        return [names, Content.styled(f"  {NOT_TRACKED}", WARN)]
-    rows = list(_chain(cells, index, width))
+        return [_one_row([name for name, _ in cells], index, width), Content.styled(f"  {NOT_TRACKED}", WARN)]
+    labels = [joined(cell, " ") for cell in cells]
+    if sum(label.cell_length + _SHORTEST_LINK + 1 for label in labels) <= width + _SHORTEST_LINK:
+        rows = [_one_row(labels, index, width)]
+    else:
+        rows = list(_chain([(name, figures.pad_left(2)) for name, figures in cells], index, width))
     loops = [stage for stage in state.stages if stage.stage.until]
     if loops:
         ahead = (stage for stage in state.stages[index:] if stage.stage.until)
@@ -88,12 +91,16 @@ def _figures(stage: StageState, now: int) -> Content:
         Content.styled(_elapsed(stage, now), MUTED),
         Content.styled(format_count(stage.usage.tokens) if stage.usage.tokens else "", MUTED),
     ]
-    return Content("  ") + Content(" ").join(part for part in parts if part)
+    return joined(parts, " ")
 
 
 def _elapsed(stage: StageState, now: int) -> str:
     ended_at = now if stage.status == "running" else stage.ended_at
     return format_duration(ended_at - stage.started_at) if stage.started_at and ended_at else ""
+
+
+def _one_row(labels: Sequence[Content], focus: int, width: int) -> Content:
+    return _chain([(label, Content("")) for label in labels], focus, width)[0]
 
 
 def _chain(cells: Sequence[tuple[Content, Content]], focus: int, width: int) -> tuple[Content, Content]:
@@ -136,6 +143,8 @@ def _condition(stage: StageState, width: int) -> list[Content]:
     until = Content.assemble(
         (f"  {one_line(stage.stage.id, _LONGEST_NAME)} until ", MUTED), one_line(stage.stage.until or "")
     )
+    if stage.status == "pending":  # nothing is known of its signals yet
+        return [until]
     readings = stage_readings(stage)
     if (one_row := Content.assemble(until, "    ", joined(readings))).cell_length <= width:
         return [one_row]

@@ -10,11 +10,12 @@ from textual.widgets import Static
 
 from od_tui.core.errors import OdError
 from od_tui.core.fields import Value
+from od_tui.core.text import one_line
 from od_tui.sessions.questions import answer_value
 from od_tui.sessions.records import Run
 from od_tui.sessions.state import Question
 from od_tui.tui import glyphs, navigation
-from od_tui.tui.dialogs.base import Dialog
+from od_tui.tui.dialogs.base import WIDE_BOX, Dialog
 from od_tui.tui.fields.body import FormBody
 from od_tui.tui.run.keys import QUESTION
 from od_tui.tui.run.look import BAD, WARN
@@ -25,20 +26,22 @@ _TITLES = {
     "permission": "The agent asks for permission",
     "diff-review": "Review the changes",
 }
-_WIDTH, _SIDES = 76, 7  # of the box, and of its borders, padding and scroll bar
-_CHROME = 6  # rows of border, padding and keys around the form
+_LONGEST_SEND_WORD = 20
+_CHROME = 7  # rows of border, padding and keys around the form, and the header and footer behind it
 
 
 class QuestionDialog(Dialog[bool]):
     """Gives True once an answer was taken. Closing it leaves the question open."""
 
     BINDINGS = QUESTION.bindings()
+    BOX_WIDTH = WIDE_BOX
 
     def __init__(self, run: Run, question: Question, draft: dict[str, Value] | None) -> None:
-        super().__init__(_TITLES.get(question.kind, "The plugin asks"))
+        send = one_line(question.submit_label, _LONGEST_SEND_WORD)
+        super().__init__(_TITLES.get(question.kind, "The plugin asks"), {"send": send})
         self.question = question
         self._run = run
-        self._form = FormBody(question.fields, draft)
+        self._form = FormBody(question.fields, draft, when_missing="needs an answer")
         self._scroll = VerticalScroll(id="form", can_focus=False)
         self._problem = Static(id="problem")
         self._intro = VerticalScroll(id="intro", can_focus=False)
@@ -61,12 +64,15 @@ class QuestionDialog(Dialog[bool]):
         yield self._problem
 
     def on_mount(self) -> None:
+        self._share_the_room()
         self._form.focus_field()
 
     def on_resize(self) -> None:
-        width, height = self.app.size
-        room = height - _CHROME - 3 * self._problem.display
-        needed = len(paint.wrap(self._request, min(width, _WIDTH) - _SIDES))
+        self._share_the_room()
+
+    def _share_the_room(self) -> None:
+        room = self.app.size.height - _CHROME - 3 * self._problem.display
+        needed = len(paint.wrap(self._request, self.text_width))
         shown = max(1, min(needed, room * 3 // 5))
         self._intro.styles.height, self._is_cut = shown, shown < needed
         self._scroll.styles.max_height = max(2, room - shown - 1)
@@ -87,6 +93,10 @@ class QuestionDialog(Dialog[bool]):
         if action == "diff":
             return self.question.kind == "diff-review" and "checkpoints" in self.backend.features
         return self._is_cut if action in ("read_on", "read_back") else True
+
+    def on_form_body_completed(self) -> None:
+        if self.question.kind != "permission":  # a stray Enter or two must never grant one
+            self.action_send()
 
     def action_send(self) -> None:
         if (values := self._form.check()) is not None:
@@ -122,4 +132,4 @@ class QuestionDialog(Dialog[bool]):
         self._form.show_problems(problems)
         self._problem.display = not problems or not problems.keys() <= self._form.editors.keys()
         self._problem.update(paint.text(f"{glyphs.FAILED} {error.message}", BAD))
-        self.on_resize()
+        self._share_the_room()

@@ -108,7 +108,7 @@ class RunScreen(RunView):
         return super().check_action(action, parameters)
 
     def leave(self) -> None:
-        if self.overview.active:
+        if self.overview.active and self.app.current_mode != navigation.SESSIONS:  # that list shows as much
             self.notify("The run goes on. It is in the list of sessions.")
         super().leave()
 

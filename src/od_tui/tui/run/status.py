@@ -38,7 +38,9 @@ def divider(run: RunState | None, width: int) -> Content:
     if run is None:
         return ruled(Content(), Content(), width)
     agent = Content.styled(agent_label(run.run), WARN if has_no_model(run.run) else MUTED)
-    label = joined([cut(agent, 40), Content.styled(spending(run.usage), MUTED)])
+    label = joined(
+        [Content.styled("agent ", MUTED) + cut(agent, 40), Content.styled(spending(run.usage), MUTED)]
+    )
     return ruled(Content(), label, width)
 
 
@@ -86,7 +88,7 @@ def _under_way(overview: Overview, run: RunState) -> Iterator[Content]:
     if run.todos:
         done = sum(todo.status == "completed" for todo in run.todos)
         doing = next((todo.content for todo in run.todos if todo.status == "in_progress"), "")
-        yield Content.assemble((f"Todo {done}/{len(run.todos)} ", MUTED), one_line(doing))
+        yield joined([Content.styled(f"Todo {done}/{len(run.todos)}", MUTED), Content(one_line(doing))], " ")
 
 
 def _after_the_end(overview: Overview, run: RunState, hint: Hint) -> Iterator[Content]:

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from textual.content import Content
@@ -28,8 +29,10 @@ class KeyBar(Widget):
         @property
         def app(self) -> OdApp: ...  # type: ignore[override]
 
-    def __init__(self) -> None:
+    def __init__(self, words: Mapping[str, str] | None = None) -> None:
+        """`words` replace the usual ones, by the action's name."""
         super().__init__()
+        self._words = words or {}
         self._hints: list[tuple[str, str, bool]] = []
         self._pressed: list[str] = []
         self._forget: Timer | None = None
@@ -40,10 +43,14 @@ class KeyBar(Widget):
         self._read_actions()
 
     def _read_actions(self) -> None:
-        hints = [_hint(action) for action in active_actions(self.screen) if action.binding.description]
+        hints = [self._hint(action) for action in active_actions(self.screen) if action.binding.description]
         if hints != self._hints and self.app.app_focus:
             self._hints = hints
             self.refresh()
+
+    def _hint(self, action: ActiveAction) -> tuple[str, str, bool]:
+        word = self._words.get(action.binding.action) or action.binding.description
+        return action.keys[0], word, action.is_general
 
     def _show_press(self, key: str) -> None:
         if not self.screen.is_active:
@@ -67,10 +74,6 @@ class KeyBar(Widget):
         while own and paint.joined(own, _GAP).cell_length > room:
             own.pop()
         return paint.spread(paint.joined(own, _GAP), right, self.size.width)
-
-
-def _hint(action: ActiveAction) -> tuple[str, str, bool]:
-    return action.keys[0], action.binding.description, action.is_general
 
 
 def _draw(key: str, label: str) -> Content:

@@ -1,6 +1,8 @@
 from __future__ import annotations
 
 from textual.actions import SkipAction
+from textual.geometry import Region, Size
+from textual.strip import Strip
 from textual.widgets import TextArea
 from textual.widgets.text_area import Edit, EditResult
 
@@ -28,6 +30,17 @@ class TextBox(TextArea):
         )
         self.cursor_blink = False
         self._was_focused = False
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        if not self.wrap_width:
+            # Textual wraps only after a first layout, and everything below would then jump down.
+            self.wrapped_document.wrap(max(1, width - 1), self.indent_width)  # one cell is the cursor's
+        return self.wrapped_document.height
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if not self.is_attached:  # a frame may come between its removal and the next layout
+            return [Strip.blank(crop.width)] * crop.height
+        return super().render_lines(crop)
 
     def on_focus(self) -> None:
         if not self._was_focused and self.cursor_location == (0, 0):

@@ -87,7 +87,7 @@ class TextView(ScrollView, can_focus=True, inherit_bindings=False):
 
     def action_scroll_end(self) -> None:
         self._wrap_ahead(to_end=True)
-        self.scroll_to(y=len(self._lines), animate=False)
+        self.scroll_to(y=len(self._lines), animate=False, force=True)  # the scroll bar may not be there yet
 
     def render_line(self, y: int) -> Strip:
         y += self.scroll_offset.y

@@ -173,7 +173,9 @@ def _question(block: kinds.QuestionBlock) -> Iterator[Part]:
     yield from _marked(glyphs.WAITING, question.title, f"bold {WARN}" if block.answer is None else "bold")
     yield from (note(chunk, inset=2) for chunk in chunks(question.notice or question.description))
     if block.answer is None:
-        yield from (note(f"{glyphs.BULLET} {one_line(field.label)}", inset=2) for field in question.fields)
+        labels = [Content.styled(one_line(field.label), MUTED) for field in question.fields]
+        if len(labels) > 1 or (labels and question.kind == "question-form"):  # else the title is the question
+            yield Phrases(labels, inset=2)
         return
     yield from _quoted(block.answer)
     by = {"cache": "Your earlier answer.", "default": "Its default.", "timeout": "Nobody answered in time."}
