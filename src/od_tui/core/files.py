@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import codecs
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path
 
@@ -21,14 +23,23 @@ def make_private_folder(folder: Path) -> Path:
 def write_atomically(path: Path, content: str | bytes, mode: int = 0o600) -> None:
     """A reader sees the old content or the new, never a part."""
     make_private_folder(path.parent)
-    partial = path.with_name(f".{path.name[:200]}.{os.urandom(4).hex()}.tmp")
+    with (
+        replacing(path) as partial,
+        open(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file,
+    ):
+        file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """A path beside `target`, whose file takes its place once the block has ended well."""
+    # Not named after the target, whose name may already be as long as a name can be.
+    partial = target.with_name(f".od-tui-{os.urandom(4).hex()}.tmp")
     try:
-        with open(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
-            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
-        partial.replace(path)
-    except BaseException:
+        yield partial
+        partial.replace(target)
+    finally:
         partial.unlink(missing_ok=True)
-        raise
 
 
 def inside(root: Path, relative: str | Path) -> Path:

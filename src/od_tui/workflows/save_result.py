@@ -6,13 +6,12 @@ import os
 import time
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
 from od_tui.backends.protocol import Backend
 from od_tui.core.errors import OdError, describe_os_error
-from od_tui.core.files import inside
+from od_tui.core.files import inside, replacing
 from od_tui.core.text import plural
 from od_tui.sessions.records import WorkspaceFile
 from od_tui.workflows.result_files import result_files
@@ -49,7 +48,8 @@ def save_result(backend: Backend, session_id: str, destination: Path, *, overwri
 
 
 def copy_file(backend: Backend, session_id: str, file: WorkspaceFile, target: Path) -> None:
-    with _replacing(target) as partial, partial.open("xb") as copy:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(target) as partial, partial.open("xb") as copy:
         copy.writelines(_chunks(backend, session_id, file))
 
 
@@ -61,7 +61,8 @@ def _refuse_the_workspace(backend: Backend, session_id: str, destination: Path) 
 
 
 def _write_zip(backend: Backend, session_id: str, files: list[WorkspaceFile], destination: Path) -> None:
-    with _replacing(destination) as partial, zipfile.ZipFile(partial, "x") as archive:
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(destination) as partial, zipfile.ZipFile(partial, "x") as archive:
         for file in files:
             seconds = min(max(file.modified_at // 1000, _ZIP_YEARS[0]), _ZIP_YEARS[1])
             name = file.path.encode(errors="replace").decode()
@@ -71,18 +72,6 @@ def _write_zip(backend: Backend, session_id: str, files: list[WorkspaceFile], de
             entry.file_size = file.size
             with archive.open(entry, "w") as member:
                 member.writelines(_chunks(backend, session_id, file))
-
-
-@contextmanager
-def _replacing(target: Path) -> Iterator[Path]:
-    """A file beside `target` that takes its place once it is whole."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f".od-tui-{os.urandom(4).hex()}.tmp")
-    try:
-        yield partial
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _chunks(backend: Backend, session_id: str, file: WorkspaceFile) -> Iterator[bytes]:
