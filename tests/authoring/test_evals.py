@@ -204,3 +204,17 @@ def test_the_command_line_adds_a_bad_run_and_fails_on_its_fault(sandbox):
         "basis": "model-judged",
         "detail": "Reason 1.",
     }
+
+
+@pytest.mark.parametrize("value", ["4.6666666", "1234567", "0.00001"])
+def test_a_case_from_a_run_passes_on_the_same_signal(sandbox, value):
+    sandbox.plugin(stages=[{"id": "count", "atoms": ["file-write"], "until": "reach>0"}])
+    turn = {"say": f'<od-signal name="reach" value="{value}"/>'}
+    sandbox.scripted_agent(turn, turn)
+    backend = sandbox.backend()
+    run = backend.runs.rate(finished_run(backend).id, "up")
+
+    add_case_from_run(backend, backend.plugins.get("card"), run.id)
+
+    [result] = evaluate(sandbox)
+    assert (result.results[-1].text, result.verdict) == (f"reach>={value}", "passed")

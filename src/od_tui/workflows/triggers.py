@@ -28,7 +28,7 @@ def parse_interval(text: str) -> int:
 
 def format_interval(milliseconds: int) -> str:
     unit = next((unit for unit, size in UNITS.items() if milliseconds % size == 0), "s")
-    return f"{milliseconds / UNITS[unit]:g}{unit}"
+    return f"{milliseconds / UNITS[unit]:.12g}{unit}"
 
 
 def set_interval(automation: Automation, milliseconds: int | None) -> None:

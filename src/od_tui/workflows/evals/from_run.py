@@ -6,6 +6,7 @@ import itertools
 import json
 import posixpath
 import re
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -95,7 +96,10 @@ def _expectations(backend: Backend, run: Run) -> dict[str, Any]:
     checks = [{"file": path} for path in state.files if path in present][:MAX_FILE_CHECKS]
     for name, signal in last_signals(state).items():
         if signal.origin in ("measured", "agent") and signal.value is not False:
-            checks.append({"signal": name if signal.value is True else f"{name}>={signal.value:g}"})
+            # In full: a rounded bound could be above the value, and a condition takes no exponent.
+            checks.append(
+                {"signal": name if signal.value is True else f"{name}>={Decimal(str(signal.value)):f}"}
+            )
     praised = [f"The result deserves this remark: {run.rating_note}"] if run.rating_note else []
     return {"checks": checks, "assertions": praised}
 
