@@ -326,3 +326,13 @@ def test_a_mistyped_id_is_answered_with_the_installed_one(sandbox, shop):
     shop.install(sandbox.plugin())
     with pytest.raises(OdError, match="did you mean `card`"):
         shop.installer.uninstall("cards")
+
+
+def test_a_record_that_is_nested_too_deeply_counts_as_damaged(sandbox, shop):
+    folder = sandbox.plugin(files={".od-tui-install.json": "[" * 200_000})
+    assert shop.install(folder) == ["card"]
+    installed = shop.home.installed_plugins / "card"
+    assert not Trust(shop.home).is_trusted(load_plugin(installed, "installed"))
+
+    (installed / ".od-tui-install.json").write_text("[" * 200_000)
+    assert not Trust(shop.home).is_trusted(load_plugin(installed, "installed"))

@@ -103,3 +103,9 @@ def test_commands_are_found_in_the_project(tmp_path, files, build, test):
         build,
         test,
     )
+
+
+def test_a_package_file_that_is_nested_too_deeply_is_passed_over(tmp_path):
+    (tmp_path / "package.json").write_text("[" * 200_000)
+    (tmp_path / "Makefile").write_text("test:\n")
+    assert find_command("test", tmp_path, {}) == "make test"

@@ -4,8 +4,9 @@ import shutil
 import pytest
 
 from od_tui.core.errors import OdError
+from od_tui.plugins.install.record import RECORD_NAME
 from od_tui.plugins.load import load_plugin
-from od_tui.plugins.trust import INSTALL_RECORD, Trust
+from od_tui.plugins.trust import Trust
 
 STAGES = [{"id": "make", "atoms": []}]
 
@@ -27,7 +28,7 @@ def with_server(sandbox, **server):
 def install(sandbox, record, **od):
     folder = sandbox.home.installed_plugins / "card"
     shutil.copytree(sandbox.plugin(stages=STAGES, **od), folder, dirs_exist_ok=True)
-    (folder / INSTALL_RECORD).write_text(record if isinstance(record, str) else json.dumps(record))
+    (folder / RECORD_NAME).write_text(record if isinstance(record, str) else json.dumps(record))
     return load_plugin(folder, "installed")
 
 

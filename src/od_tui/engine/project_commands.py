@@ -34,7 +34,7 @@ def find_command(purpose: Purpose, workspace: Path, inputs: Mapping[str, Value])
 
 
 def _candidates(purpose: Purpose, project: Path) -> Iterator[str]:
-    with suppress(ValueError):
+    with suppress(ValueError, RecursionError):
         if purpose in as_object(as_object(json.loads(_read(project / "package.json"))).get("scripts")):
             manager = next(
                 (name for lock, name in _PACKAGE_MANAGERS.items() if (project / lock).exists()), "npm"

@@ -18,10 +18,11 @@ from od_tui.core.mcp import McpServer
 from od_tui.core.suggest import did_you_mean
 from od_tui.core.typed_text import quoted
 from od_tui.plugins.capabilities import GRANTABLE_TO_ANY, explain, is_elevated, is_optional
+from od_tui.plugins.install.record import RECORD_NAME
 from od_tui.plugins.model import Capability, Plugin
 
 FORMAT_VERSION = 1
-INSTALL_RECORD = ".od-tui-install.json"
+
 
 _SCRIPT_ENDINGS = (
     ".sh",
@@ -123,10 +124,10 @@ class Trust:
         if not folder.is_relative_to(os.path.realpath(self._installed)):
             return {"downloaded": False}
         try:
-            record = json.loads((folder / INSTALL_RECORD).read_bytes())
+            record = json.loads((folder / RECORD_NAME).read_bytes())
         except FileNotFoundError:  # the user put it there
             return {"downloaded": False}
-        except (OSError, ValueError):
+        except (OSError, ValueError, RecursionError):
             return {}
         return record if isinstance(record, dict) else {}
 

@@ -30,5 +30,5 @@ def read_record(folder: Path) -> InstallRecord | None:
         return from_json(InstallRecord, json.loads((folder / RECORD_NAME).read_bytes()))
     except (FileNotFoundError, NotADirectoryError):
         return None
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, RecursionError):
         return InstallRecord(source="")
