@@ -253,3 +253,12 @@ async def test_the_trust_checklist_takes_back_a_complaint_that_was_met(sandbox):
         await ui.see("Not ticked yet: network")
         await ui.press("space")
         await ui.see_no("Not ticked")
+
+
+async def test_a_long_value_that_is_also_sent_gets_two_lines_of_any_width(sandbox):
+    sandbox.plugin(inputs=[{"name": "pitch", "default": "tide " * 12 + "END"}], query="Sell it.")
+    async with open_app(sandbox, form()) as ui:
+        await ui.see("• Pitch: tide")
+        assert "…" in ui.lines[ui.lines.index(ui.line_with("• Pitch")) + 1][50:]
+        await ui.resize(200, 50)
+        assert "END" in ui.line_with("• Pitch")

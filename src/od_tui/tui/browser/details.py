@@ -12,7 +12,7 @@ from od_tui.plugins.model import Plugin, PluginSummary
 from od_tui.sessions.records import PluginStats, RunRequest
 from od_tui.tui import glyphs, plugin_text
 from od_tui.tui.widgets import paint
-from od_tui.tui.widgets.text_view import Paragraph, fact, hanging, heading
+from od_tui.tui.widgets.text_view import Paragraph, fact, hanging, heading, opening
 from od_tui.tui.wording import short_path, tail
 
 _BLANK = Content()
@@ -48,19 +48,11 @@ def describe(details: Details) -> list[Paragraph]:
         needs = paint.line(plugin_text.unmet_sentence(summary.unmet_needs), "$warning")
         paragraphs += [hanging(Content.styled(f"{glyphs.SKIPPED} ", "$warning"), needs), _BLANK]
     if description:
-        paragraphs += [lambda width: _opening(description, width), _BLANK]
+        paragraphs += [lambda width: opening(description, width, _DESCRIPTION_LINES), _BLANK]
     paragraphs += [fact(label, body) for label, body in _facts(details) if body]
     if warnings := faults[summary.errors :]:
         paragraphs += [_BLANK, heading(plural(len(warnings), "warning")), *warnings]
     return [*paragraphs, lambda width: _in_full(description, width)]
-
-
-def _opening(description: Content, width: int) -> list[Content]:
-    lines = paint.wrap(description, width)
-    if len(lines) > _DESCRIPTION_LINES:
-        last = _DESCRIPTION_LINES - 1
-        lines[last:] = [paint.fit(Content(" ").join(lines[last:]), width)]
-    return lines
 
 
 def _in_full(description: Content, width: int) -> list[Content]:

@@ -21,7 +21,7 @@ from od_tui.tui.widgets.text_view import Paragraph, hanging, heading
 if TYPE_CHECKING:
     from od_tui.agents.protocol import AgentInfo
 
-_LONGEST_VALUE = 40
+_LONGEST_VALUE = 400  # more than two lines of any pane hold
 # Control codes, which neither a brief nor a value can hold, stand where the values go.
 _SLOT = re.compile("\x01(\\d+)\x02")
 
@@ -32,8 +32,9 @@ def summarize(plugin: Plugin, raw: Mapping[str, Value], agent: AgentInfo | None)
     if message := paint.text(format_value(raw.get(options.MESSAGE)).strip(), "$accent"):
         paragraphs += [Content(), message]
     mentioned = placeholders(plugin.query)
+    bullet = Content.styled(f"{glyphs.BULLET} ", paint.MUTED)
     also = [
-        hanging(Content.styled(f"{glyphs.BULLET} ", paint.MUTED), _labelled(field, shown[field.name]))
+        hanging(bullet, _labelled(field, shown[field.name]), most_lines=2)
         for field in plugin.inputs
         if field.name not in mentioned and shown[field.name]
     ]

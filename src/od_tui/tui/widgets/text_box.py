@@ -18,7 +18,8 @@ class TextBox(TextArea):
         max-height: 6;
         padding: 0 1;
         background: $surface;
-        &:focus { background: $selection; }
+        scrollbar-background: $surface;
+        &:focus { background: $selection; scrollbar-background: $selection; }
         &:ansi { text-style: underline; }
         & .text-area--placeholder { color: $text-muted; text-style: italic; }
     }

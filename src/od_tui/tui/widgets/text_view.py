@@ -17,11 +17,19 @@ from od_tui.tui.widgets import paint
 Paragraph: TypeAlias = Content | Callable[[int], list[Content]]
 
 
-def hanging(label: Content, body: Content) -> Callable[[int], list[Content]]:
+def opening(text: Content, width: int, most_lines: int | None) -> list[Content]:
+    """`text` wrapped, and cut with an ellipsis where it needs more lines."""
+    lines = paint.wrap(text, width)
+    if most_lines and len(lines) > most_lines:
+        lines[most_lines - 1 :] = [paint.fit(Content(" ").join(lines[most_lines - 1 :]), width)]
+    return lines
+
+
+def hanging(label: Content, body: Content, most_lines: int | None = None) -> Callable[[int], list[Content]]:
     """`body` wrapped in a column of its own, to the right of `label`."""
 
     def lay_out(width: int) -> list[Content]:
-        first, *rest = paint.wrap(body, width - label.cell_length)
+        first, *rest = opening(body, width - label.cell_length, most_lines)
         return [label + first, *(line.pad_left(label.cell_length) for line in rest)]
 
     return lay_out
