@@ -52,6 +52,14 @@ def test_an_attached_client_is_refused_in_the_words_of_the_local_backend(sandbox
         assert there.to_json() == here.to_json()
 
 
+def test_an_id_with_a_slash_does_not_lead_to_another_route(served):
+    served.json("POST /api/projects", {"id": "p"})
+    served.json("POST /api/projects/p/files", {"name": "a/b.txt", "content": "Kept."})
+
+    assert refusal(served.backend().sessions.delete, "p/conversations/p").code == "session-not-found"
+    assert served.http.get("/api/projects/p/raw/a%2Fb.txt").text == "Kept."
+
+
 def test_a_url_with_a_route_on_its_end_is_no_daemon(sandbox, served):
     client = attach(sandbox, f"{served.url}/api/health")
     assert refusal(client.plugins.all).code == "daemon-not-reachable"

@@ -115,6 +115,7 @@ class Endpoint:
             try:
                 if self.checks_token:
                     require_token(service, request.headers)
+                self._check_segments(request)
                 return await self._respond(service, _limited(request, self.limit))
             except HTTPException as error:
                 return error_reply(OdError("bad-usage", error.detail))
@@ -124,6 +125,13 @@ class Endpoint:
                 return error_reply(as_od_error(error))
 
         return Route(self.path, respond, methods=[self.method])
+
+    def _check_segments(self, request: Request) -> None:
+        """The router decodes `%2F` first, so an id with a slash in it would lead to another route."""
+        fixed = self.path.partition("{path:path}")[0]
+        segments = request.scope["raw_path"].lower().split(b"/")
+        if any(b"%2f" in segment for segment in segments[: len(fixed.rstrip("/").split("/"))]):
+            raise OdError("route-not-found", "No id has a slash in it.")
 
     async def _respond(self, service: Service, request: Request) -> Response:
         if not self.takes_form:

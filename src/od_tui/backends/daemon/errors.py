@@ -67,10 +67,10 @@ def read_error(url: str, path: str, status: int, body: str, *, has_token: bool, 
     if code and code.islower() and code != "route-not-found":
         return OdError(code, message, data)  # already one of ours, with a message written for a person
     data |= {"url": url + path, "status": status}
+    if status == 404 and code is not None and (error := _not_found(url, path, code, data)):
+        return error
     if status == 501 or (status == 404 and code in (None, "route-not-found")):
         code = "unsupported"
-    elif status == 404 and (error := _not_found(url, path, code, data)):
-        return error
     code = "bad-usage" if code == "BAD_REQUEST" else (code or "daemon-error").lower().replace("_", "-")
     return OdError(code, f"{message or 'No reason was given'} ({status} from {url}{path})", data)
 
@@ -116,7 +116,7 @@ def _capabilities_required(message: str, data: dict[str, Any]) -> OdError:
     return OdError("capabilities-required", f"{message} Add: {remedy}", data | {"remediation": [remedy]})
 
 
-def _not_found(url: str, path: str, code: str | None, data: dict[str, Any]) -> OdError | None:
+def _not_found(url: str, path: str, code: str, data: dict[str, Any]) -> OdError | None:
     _, _, collection, *rest = path.split("/")
     if code == "PLUGIN_NOT_FOUND":
         subject = "plugin"
