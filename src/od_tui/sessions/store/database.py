@@ -139,7 +139,7 @@ class Database:
 
     def _prepare(self, uri: str) -> sqlite3.Connection:
         connection = sqlite3.connect(
-            uri, self._lock_patience, isolation_level=None, check_same_thread=False, uri=True
+            uri, timeout=self._lock_patience, isolation_level=None, check_same_thread=False, uri=True
         )
         try:
             if self._version(connection) < FORMAT_VERSION:
