@@ -158,3 +158,10 @@ def test_an_agents_command_is_a_job_whose_output_is_cut_and_marked():
 )
 def test_a_tool_call_is_summed_up_in_a_line(name, arguments, summary):
     assert summarize(name, arguments, "/w") == summary
+
+
+def test_a_form_at_the_end_is_asked_for_open_design_alone():
+    form = '<question-form id="tone">["Which tone?"]</question-form>'
+    end = "end", {"status": "succeeded", "at": 2}
+    assert folded(("agent", {"type": "text_delta", "delta": form}), end).question.id == "tone"
+    assert folded(text(form), agent("text_discarded"), text("No need."), end).question is None

@@ -54,6 +54,7 @@ class RunFold:
         self._open_questions: dict[str, QuestionBlock] = {}
         self._job_blocks: dict[str, JobBlock] = {}
         self._agent_started = False
+        self._is_our_engine = False
         self._handlers: dict[str, Callable[[Data], None]] = {
             "agent": self._agent,
             "stdout": lambda data: self._transcript.text(as_text(data.get("chunk"))),
@@ -80,6 +81,8 @@ class RunFold:
             return
         state.last_event_id = event.id
         data = as_object(event.data)
+        # Only our engine times its events. An attached backend adds a time to Open Design's `end`.
+        self._is_our_engine |= "at" in data and event.event != "end"
         if at := as_int(data.get("at")):
             state.last_event_at = at
             state.started_at = state.started_at or at
@@ -259,7 +262,7 @@ class RunFold:
         if state.status == "succeeded":
             state.failure = None
             # Open Design has no event for a question form: its run just ends after the text.
-            if "at" not in data and (forms := self._transcript.forms):
+            if not self._is_our_engine and (forms := self._transcript.forms):
                 self._open(QuestionBlock(read_form(forms[0].id, forms[0].title, forms[0].body)))
         if data.get("endedWithUnfinishedWork") is True:
             self._transcript.add(NoticeBlock("The agent stopped with work still open."))
