@@ -6,12 +6,13 @@ its `features`, and raises the code `unsupported`. A stream ends soon after its 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from threading import Event as Stop
 from typing import Any, Literal, Protocol, TypeAlias
 
 from od_tui.agents.protocol import AgentInfo
 from od_tui.plugins.model import Capability, CatalogChange, Plugin, PluginSummary
+from od_tui.plugins.model import Progress as Progress
 from od_tui.sessions.events import Event
 from od_tui.sessions.records import (
     Checkpoint,
@@ -38,7 +39,6 @@ Feature: TypeAlias = Literal[
     "run_options",  # a request's skipped_stages, design_system and max_tokens are honoured
 ]
 Connection: TypeAlias = Literal["local", "connecting", "connected", "reconnecting"]
-Progress: TypeAlias = Callable[[str, str], None]  # phase, message
 
 
 class Plugins(Protocol):

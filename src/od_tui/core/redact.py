@@ -12,7 +12,7 @@ _SECRET_NAME = re.compile(
     r"(?:^|_)(?:(?:API)?KEY|(?:AUTH)?TOKEN|SECRET|CREDENTIALS?|PAT|PASS)$|PASSW(?:OR)?D$|(?:^|_)SECRET_",
     re.IGNORECASE,
 )
-_SHORTEST_SECRET = 8  # a shorter value, such as "1" or "ollama", would match ordinary text
+SHORTEST_SECRET = 8  # a shorter value, such as "1" or "ollama", would match ordinary text
 
 _KEY_SHAPES = re.compile(
     r"""
@@ -68,7 +68,7 @@ def redact(text: str) -> str:
 
 def _secret_values(variables: Mapping[str, str]) -> set[str]:
     values = (value.strip() for name, value in variables.items() if _SECRET_NAME.search(name))
-    return {value for value in values if len(value) >= _SHORTEST_SECRET}
+    return {value for value in values if len(value) >= SHORTEST_SECRET}
 
 
 def _hide_value(match: re.Match[str]) -> str:

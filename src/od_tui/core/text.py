@@ -44,3 +44,8 @@ def format_size(size: int) -> str:
     if size < 1024:
         return f"{size} B"
     return f"{size / 1024:.1f} KB" if size < 1024**2 else f"{size / 1024**2:.1f} MB"
+
+
+def code_fence(text: str) -> str:
+    """A Markdown fence that nothing in `text` can close."""
+    return "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])

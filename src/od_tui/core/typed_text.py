@@ -107,7 +107,7 @@ def parse_datetime(text: str) -> str:
     return f"{parse_date(parts[1])}T{parse_time(parts[2])}"
 
 
-def parse_colour(text: str) -> str:
+def parse_hex_colour(text: str) -> str:
     digits = _plain(text).lower().removeprefix("#")
     if not re.fullmatch(r"(?:[0-9a-f]{3}){1,2}", digits):
         raise ValueError(f"{quoted(text)} is not a colour like #1a73e8")

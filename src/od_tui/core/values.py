@@ -25,7 +25,7 @@ _PARSERS: dict[str, Callable[[str], Value]] = {
     "date": typed_text.parse_date,
     "time": typed_text.parse_time,
     "datetime": typed_text.parse_datetime,
-    "color": typed_text.parse_colour,
+    "color": typed_text.parse_hex_colour,
     "url": typed_text.parse_url,
     "email": typed_text.parse_email,
     "tel": typed_text.parse_telephone,

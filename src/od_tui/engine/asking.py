@@ -14,7 +14,7 @@ from od_tui.core import clock
 from od_tui.engine.context import RunContext, RunStopped
 from od_tui.plugins.model import Stage, Surface
 from od_tui.sessions.events import Responder
-from od_tui.sessions.objects import FileEntry, Objects
+from od_tui.sessions.objects import FileEntry
 from od_tui.sessions.questions import answer_message, default_answer, read_question
 from od_tui.sessions.state import Question
 from od_tui.sessions.tags import FormTag
@@ -117,7 +117,7 @@ class Asker:
     def _with_files_copied(self, question: Question, value: Any) -> Any:
         """The agent may be confined to the workspace, so a chosen file is put there."""
         context = self._context
-        objects = Objects(context.store.sessions.folder(context.session.id))
+        objects = context.store.sessions.objects(context.session.id)
         for field in question.fields:
             if field.type == "file" and isinstance(value, dict) and Path(value.get(field.name, "")).is_file():
                 digest = objects.keep(Path(value[field.name]))

@@ -9,10 +9,9 @@ from od_tui.agents.protocol import AgentFailure
 from od_tui.core import clock
 from od_tui.core.errors import OdError
 from od_tui.core.redact import redact
-from od_tui.core.usage import Usage
-from od_tui.sessions.events import End, EndReason, EndStatus, ErrorData, ErrorDetail
+from od_tui.sessions.events import End, EndReason, EndStatus, ErrorData, ErrorDetail, token_counts
 from od_tui.sessions.fold import fold, run_status
-from od_tui.sessions.objects import Objects, changed_paths
+from od_tui.sessions.objects import changed_paths
 from od_tui.sessions.records import ACTIVE, Run
 from od_tui.sessions.state import RunState
 from od_tui.sessions.store import Store
@@ -44,7 +43,7 @@ def take_checkpoint(
     session = store.sessions.find(run.session_id)
     if session is None or not Path(session.workdir).is_dir():
         return None  # an empty checkpoint would hide the files that can still be restored
-    objects = Objects(store.sessions.folder(session.id))
+    objects = store.sessions.objects(session.id)
     # The user's folder may hold ours, and even to open and close the store's file would drop its locks.
     ours = (store.home.data, store.home.cache)
     files = objects.capture(Path(session.workdir), store.checkpoints.latest(session.id), ours)
@@ -66,7 +65,11 @@ def end_run(store: Store, run: Run, reason: EndReason, error: ErrorData | None =
         status=status,
         reason=reason,
         code=_CODE[status],
-        usage=_usage_data(state.usage),
+        usage={
+            **token_counts(state.usage),
+            "total_tokens": state.usage.tokens,
+            "cost_usd": state.usage.cost_usd,
+        },
         artifactPaths=made,
         artifactCount=len(made),
         resumable=status != "succeeded",
@@ -108,13 +111,3 @@ def _files_made(store: Store, state: RunState) -> list[str]:
         with suppress(OSError, OdError):  # on a full disk, the checkpoint before will have to do
             take_checkpoint(store, run, *place)
     return changed_paths(baseline, store.checkpoints.latest(run.session_id))
-
-
-def _usage_data(usage: Usage) -> dict[str, int | float | None]:
-    return {
-        "input_tokens": usage.input_tokens,
-        "output_tokens": usage.output_tokens,
-        "cached_input_tokens": usage.cached_tokens,
-        "total_tokens": usage.tokens,
-        "cost_usd": usage.cost_usd,
-    }

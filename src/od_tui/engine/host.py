@@ -12,7 +12,7 @@ from od_tui.core.usage import Usage
 from od_tui.engine.asking import Asker
 from od_tui.engine.context import RunContext
 from od_tui.engine.jobs import Jobs
-from od_tui.sessions.events import AgentData
+from od_tui.sessions.events import AgentData, token_counts
 from od_tui.sessions.store.sessions import Thread
 
 LONGEST_TOOL_RESULT = 1024**2
@@ -98,12 +98,7 @@ class TurnHost:
 
     def _spend(self, usage: Usage) -> None:
         self._context.usage += usage
-        counts = {
-            "input_tokens": usage.input_tokens,
-            "output_tokens": usage.output_tokens,
-            "cached_input_tokens": usage.cached_tokens,
-        }
-        self._log(AgentData(type="usage", usage=counts), costUsd=usage.cost_usd)
+        self._log(AgentData(type="usage", usage=token_counts(usage)), costUsd=usage.cost_usd)
         self._save_thread()
 
     def _save_thread(self) -> None:

@@ -54,13 +54,8 @@ def launch_worker(home: Home, run_id: str, lock: int, environment: Mapping[str, 
     arguments = [run_id, str(lock), str(home.config), str(home.data), str(home.cache)]
     with open(os.open(crash_log(home, run_id), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "wb") as log:
         worker = subprocess.Popen(
-            [
-                sys.executable,
-                "-P",
-                "-m",
-                "od_tui.engine",
-                *arguments,
-            ],  # -P: import nothing from the user's folder
+            # -P: import nothing from the user's folder.
+            [sys.executable, "-P", "-m", "od_tui.engine", *arguments],
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,

@@ -41,9 +41,8 @@ def main(run_id: str, lock: str, config: str, data: str, cache: str) -> int:
     os.set_inheritable(int(lock), False)
     if adopt_orphans := orphan_adopter():
         adopt_orphans()
-    os.environ[OWNER_VARIABLE] = owner_marker(
-        run_id
-    )  # for children that are not the agent's, such as a browser
+    # For children that are not the agent's, such as a browser.
+    os.environ[OWNER_VARIABLE] = owner_marker(run_id)
     home = Home(Path(config), Path(data), Path(cache))
     store = Store(home, _LOCK_PATIENCE)
     run = store.runs.get(run_id)

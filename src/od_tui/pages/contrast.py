@@ -16,7 +16,7 @@ from od_tui.core.colour import (
     parse_colour,
 )
 from od_tui.core.text import one_line
-from od_tui.pages.document import NOT_SHOWN, Element, Page
+from od_tui.pages.document import Element, Page
 from od_tui.pages.styles import Cascade, Declaration, resolve
 
 _LARGE_TEXT_PIXELS = 24
@@ -94,11 +94,7 @@ def _pairings(element: Element, inherited: _Inherited, cascade: Cascade) -> Iter
 
 def _is_unseen(element: Element, declared: Mapping[str, Declaration]) -> bool:
     return (
-        element.tag in NOT_SHOWN
-        or element.tag == "svg"
-        or "hidden" in element.attributes
-        or element.attributes.get("aria-hidden") == "true"
-        or declared.get("display") == Declaration("display", "none")
+        element.is_hidden or element.tag == "svg" or declared.get("display") == Declaration("display", "none")
     )
 
 

@@ -15,7 +15,7 @@ MAX_PAGE_BYTES = 10 * 1024**2
 MAX_DEPTH = 120  # deeper elements become siblings, so walking the tree cannot overflow the stack
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
-NOT_SHOWN = frozenset({"head", "title", "script", "style", "template", "noscript"})
+_NOT_SHOWN = frozenset({"head", "title", "script", "style", "template", "noscript"})
 _VOID = frozenset(
     {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
 )
@@ -53,6 +53,12 @@ class Element:
 
     def find_all(self, *tags: str) -> list[Element]:
         return [element for element in self.descendants() if element.tag in tags]
+
+    @property
+    def is_hidden(self) -> bool:
+        """By its tag or its attributes. Styles are not looked at."""
+        attributes = self.attributes
+        return self.tag in _NOT_SHOWN or "hidden" in attributes or attributes.get("aria-hidden") == "true"
 
     @property
     def text(self) -> str:

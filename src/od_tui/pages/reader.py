@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
 from od_tui.core.text import clean
-from od_tui.pages.document import HEADINGS, NOT_SHOWN, Element, Page
+from od_tui.pages.document import HEADINGS, Element, Page
 
 Emphasis: TypeAlias = Literal["", "strong", "em", "code", "link", "aside"]
 Kind: TypeAlias = Literal["title", "heading", "subheading", "text", "item", "quote", "code", "row", "rule"]
@@ -158,9 +158,7 @@ class _Reader:
 def _is_unseen(element: Element) -> bool:
     attributes = element.attributes
     return (
-        element.tag in NOT_SHOWN
-        or "hidden" in attributes
-        or attributes.get("aria-hidden") == "true"
+        element.is_hidden
         or attributes.get("type") == "hidden"
         or bool(_UNSEEN.search(attributes.get("style", "")))
     )

@@ -90,9 +90,8 @@ class _Handler(BaseHTTPRequestHandler):
         elif self._has_prefix(path):
             self._answer(unquote(path.removeprefix(self.server.prefix), errors="surrogateescape"), query)
         elif self._has_prefix(re.sub("^https?://[^/]*", "", self.headers.get("Referer", ""))):
-            self._redirect(
-                self.server.prefix + self.path.lstrip("/")
-            )  # one of our pages linked to "/style.css"
+            # One of our pages linked to "/style.css".
+            self._redirect(self.server.prefix + self.path.lstrip("/"))
         else:
             self.send_error(HTTPStatus.NOT_FOUND)
 

@@ -63,9 +63,8 @@ class Listing:
 
 
 def _can_serve_as(kind: str, plugin: PluginSummary) -> bool:
-    if (
-        kind == "atom"
-    ):  # nobody picks an atom, so one that was merely found must not reach other plugins' prompts
+    if kind == "atom":
+        # Nobody picks an atom, so one that was merely found must not reach other plugins' prompts.
         return plugin.kind == "atom" and plugin.source != "project"
     return plugin.is_design_system or kind != "design-system"
 

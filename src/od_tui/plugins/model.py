@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
@@ -11,6 +11,8 @@ from od_tui.core.mcp import McpServer
 
 # named: on the command line. project: merely found under the current directory. user: in the home directory.
 Source: TypeAlias = Literal["named", "settings", "project", "installed", "user", "bundled", "daemon"]
+# Hears how an install or a share is going: its phase, and a message.
+Progress: TypeAlias = Callable[[str, str], None]
 
 
 @dataclass(frozen=True)

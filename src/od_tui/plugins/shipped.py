@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 from od_tui.core.loose_json import position_at
 from od_tui.core.suggest import closest, did_you_mean
-from od_tui.core.typed_text import quoted
+from od_tui.core.typed_text import parse_hex_colour, quoted
 from od_tui.plugins.discover import CLAUDE_MANIFEST, SKILL
 from od_tui.plugins.folder import AssetBudget, FileProblem, PluginFolder
 from od_tui.plugins.limits import MAX_LIST_ITEMS
@@ -212,8 +212,7 @@ def colours_of(design: str) -> tuple[str, ...]:
     text = design[heading.start() :] + design[: heading.start()] if heading else design
     colours: dict[str, None] = {}
     for match in re.finditer(r"#([0-9a-fA-F]{6}|[0-9a-fA-F]{3}(?=[`;)]))\b", text):
-        digits = match[1].lower()
-        colours["#" + (digits if len(digits) == 6 else "".join(digit * 2 for digit in digits))] = None
+        colours[parse_hex_colour(match[1])] = None
         if len(colours) == _MOST_COLOURS:
             break
     return tuple(colours)

@@ -3,27 +3,39 @@
 from __future__ import annotations
 
 import difflib
-from typing import Literal
+from collections.abc import Container
 
 from od_tui.sessions.objects import Manifest, Objects, changed_paths
-from od_tui.sessions.records import FileChange
+from od_tui.sessions.records import ChangeKind, FileChange
 
 LARGEST_COMPARED = 1024**2
 
 
 def diff(objects: Objects, before: Manifest, after: Manifest) -> list[FileChange]:
-    changes = []
-    for path in sorted({*changed_paths(before, after), *(before.keys() - after.keys())}):
-        kind: Literal["added", "modified", "deleted"]
-        kind = "added" if path not in before else "modified" if path in after else "deleted"
-        old, new = _text(objects, before, path), _text(objects, after, path)
-        changes.append(
-            FileChange(path, kind) if old is None or new is None else text_change(path, kind, old, new)
+    return [
+        file_change(
+            path, change_kind(path, before, after), _read(objects, before, path), _read(objects, after, path)
         )
-    return changes
+        for path in sorted({*changed_paths(before, after), *(before.keys() - after.keys())})
+    ]
 
 
-def text_change(path: str, kind: Literal["added", "modified", "deleted"], old: str, new: str) -> FileChange:
+def change_kind(path: str, before: Container[str], after: Container[str]) -> ChangeKind:
+    return "added" if path not in before else "modified" if path in after else "deleted"
+
+
+def file_change(path: str, kind: ChangeKind, old: bytes | None, new: bytes | None) -> FileChange:
+    """It has no lines where either content is binary, too large, or None because it was not kept."""
+    if (
+        old is None
+        or new is None
+        or any(len(each) > LARGEST_COMPARED or b"\0" in each for each in (old, new))
+    ):
+        return FileChange(path, kind)
+    return text_change(path, kind, old.decode(errors="replace"), new.decode(errors="replace"))
+
+
+def text_change(path: str, kind: ChangeKind, old: str, new: str) -> FileChange:
     lines = list(
         difflib.unified_diff(old.splitlines(), new.splitlines(), f"a/{path}", f"b/{path}", lineterm="")
     )
@@ -31,12 +43,9 @@ def text_change(path: str, kind: Literal["added", "modified", "deleted"], old: s
     return FileChange(path, kind, "\n".join(lines), marks.count("+"), marks.count("-"))
 
 
-def _text(objects: Objects, files: Manifest, path: str) -> str | None:
-    """Empty for a file that is not there; None for one that cannot be compared."""
+def _read(objects: Objects, files: Manifest, path: str) -> bytes | None:
+    """Empty for a file that is not there; None for one that is too large to compare."""
     if path not in files:
-        return ""
+        return b""
     source = objects.path(files[path].digest)
-    if source is None or source.stat().st_size > LARGEST_COMPARED:
-        return None
-    content = source.read_bytes()
-    return None if b"\0" in content else content.decode(errors="replace")
+    return source.read_bytes() if source and source.stat().st_size <= LARGEST_COMPARED else None

@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from typing import Any, Literal, NamedTuple, NotRequired, TypeAlias, TypedDict
 
+from od_tui.core.usage import Usage
+
 
 class Event(NamedTuple):
     """Ids rise within a run. Merged deltas keep the id of the last, and name the first in `firstId`."""
@@ -180,3 +182,12 @@ class End(TypedDict):
     endedWithUnfinishedWork: bool  # it succeeded, but the agent's todo list has open items
     failureCategory: str | None  # the error's code, in lower case
     failureDetail: str | None  # its message
+
+
+def token_counts(usage: Usage) -> dict[str, int]:
+    """As the `usage` of an `agent` event has them. That of `end` adds the total and the cost."""
+    return {
+        "input_tokens": usage.input_tokens,
+        "output_tokens": usage.output_tokens,
+        "cached_input_tokens": usage.cached_tokens,
+    }

@@ -14,6 +14,7 @@ Status: TypeAlias = Literal[
     "not_started", "queued", "running", "awaiting_input", "succeeded", "failed", "canceled", "interrupted"
 ]
 ACTIVE: frozenset[Status] = frozenset({"queued", "running", "awaiting_input"})
+ChangeKind: TypeAlias = Literal["added", "modified", "deleted"]
 
 
 @dataclass(frozen=True)
@@ -155,7 +156,7 @@ class Checkpoint:
 @dataclass(frozen=True)
 class FileChange:
     path: str
-    kind: Literal["added", "modified", "deleted"]
+    kind: ChangeKind
     diff: str = ""  # unified; empty for a binary or very large file
     lines_added: int = 0
     lines_removed: int = 0

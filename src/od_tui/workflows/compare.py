@@ -12,13 +12,12 @@ from od_tui.core.errors import OdError
 from od_tui.core.text import clean, format_count, format_duration
 from od_tui.core.usage import Usage
 from od_tui.core.values import format_value
-from od_tui.sessions.diffs import text_change
+from od_tui.sessions.diffs import LARGEST_COMPARED, text_change
 from od_tui.sessions.records import Session, Snapshot
 from od_tui.sessions.state import RunState
-from od_tui.workflows.outcome import as_text, state_of
+from od_tui.workflows.outcome import state_of, text_unless_binary
 from od_tui.workflows.run_wording import STAGE_WORDS, agent_label, signal_origin, signal_value
 
-MAX_DIFFED_BYTES = 1024**2
 MAX_DIFFED_LINES = 10_000  # matching lines can take the square of their number
 _CHUNK = 8 * 1024**2
 
@@ -175,7 +174,7 @@ class _Reading:
         digest = hashlib.sha256()
         for offset in range(0, size or 1, _CHUNK):
             content = self._backend.files.read(self._session.id, path, offset, _CHUNK)
-            if size <= MAX_DIFFED_BYTES and (text := as_text(content)) is not None:
+            if size <= LARGEST_COMPARED and (text := text_unless_binary(content)) is not None:
                 return text
             digest.update(content)
         return _Opaque(digest.digest())

@@ -27,7 +27,7 @@ def reply_of(state: RunState) -> str:
     return "\n\n".join(b.text for b in state.blocks if isinstance(b, TextBlock) and not b.depth and b.text)
 
 
-def as_text(content: bytes) -> str | None:
+def text_unless_binary(content: bytes) -> str | None:
     """None for a binary file."""
     text = decode_text(content)
     return None if "\0" in text else text

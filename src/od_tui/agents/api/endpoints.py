@@ -10,10 +10,9 @@ from urllib.parse import urlsplit
 
 from od_tui.agents.protocol import AgentInfo
 from od_tui.core.errors import OdError, missing_extra
-from od_tui.core.redact import MARK
+from od_tui.core.redact import MARK, SHORTEST_SECRET
 from od_tui.core.settings import AgentSettings, Settings
 
-SHORTEST_SECRET = 8  # local servers take any word for a key, and hiding "ollama" would spoil the text
 CONFINEMENT = (
     "Its file tools stay inside the workspace. A shell and MCP servers each need a grant, and are not "
     "confined; it fetches URLs only with the network grant."

@@ -157,9 +157,8 @@ def _openai(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model[Any]:
     profile = OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True)
     model = OpenAIChatModel(endpoint.model, provider=provider, profile=profile)
     if model.profile.get("openai_chat_function_tools_require_reasoning_off"):
-        return OpenAIResponsesModel(
-            endpoint.model, provider=provider
-        )  # OpenAI's newest take tools only there
+        # OpenAI's newest models take tools only through the Responses API.
+        return OpenAIResponsesModel(endpoint.model, provider=provider)
     return model
 
 

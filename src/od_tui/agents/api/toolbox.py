@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 from od_tui.agents.api.tools.files import file_tools
 from od_tui.agents.api.tools.search import search_tools
-from od_tui.agents.api.tools.shell import SHELL_GRANTS, Shell
+from od_tui.agents.api.tools.shell import Shell
 from od_tui.agents.api.tools.tool import Tool, ToolError
+from od_tui.agents.builtin import SHELL_GRANTS
 from od_tui.agents.failures import safe_message
 from od_tui.agents.protocol import AgentContext, Host, Notice
 from od_tui.core.settings import Settings

@@ -11,7 +11,7 @@ from od_tui.agents.offline.follow_up import requested_inputs, with_inputs
 from od_tui.agents.offline.mend import mend
 from od_tui.agents.offline.notes import Notes, load_notes, save_notes
 from od_tui.agents.offline.own_page import OwnPage, signed
-from od_tui.agents.offline.voice import STEPS, Voice, quoted
+from od_tui.agents.offline.voice import STEPS, Voice, escape_reply
 from od_tui.agents.protocol import AgentContext, AgentFailure, Host, Task, Turn
 from od_tui.core.errors import OdError, describe_os_error
 from od_tui.core.settings import AgentSettings
@@ -86,12 +86,12 @@ class _Work:
             return
         await (self._critique() if is_critique else self._stage())
         if unknown := [name for name in task.wanted_signals if name != SCORE]:
-            await self._voice.say(f"I cannot judge {quoted(', '.join(unknown))}, so it stays unknown.")
+            await self._voice.say(f"I cannot judge {escape_reply(', '.join(unknown))}, so it stays unknown.")
 
     async def _take_answer(self, typeface: str, headline: str) -> None:
         self._notes.typeface, self._notes.headline = typeface, headline
         wishes = [f"{look.TYPEFACES[typeface][0].lower()} headings"] if typeface else []
-        wishes += [f'the headline "{quoted(headline)}"'] if headline else []
+        wishes += [f'the headline "{escape_reply(headline)}"'] if headline else []
         await self._voice.say(
             f"The page will have {' and '.join(wishes)}." if wishes else "The look stays as designed."
         )
@@ -108,7 +108,7 @@ class _Work:
                 "The plan: pick the page to start from, fill in your inputs, then check it."
             )
         else:
-            work = quoted(", ".join(task.atoms) or task.stage_id)
+            work = escape_reply(", ".join(task.atoms) or task.stage_id)
             await self._voice.say(f"Without a model I can do nothing for this stage ({work}).")
         if task.is_last_stage and not self._notes.checked:
             await self._mend_and_check()
@@ -130,8 +130,10 @@ class _Work:
             return
         reply = "I use no model, so I cannot follow that request, and I changed nothing. Another agent can."
         if names := list(self._task.labels or self._task.inputs):
-            reply += f"\n\nI can change an input: send a line such as **{quoted(names[0])}: a new value**."
-            reply += f" The inputs are {quoted(', '.join(names))}."
+            reply += (
+                f"\n\nI can change an input: send a line such as **{escape_reply(names[0])}: a new value**."
+            )
+            reply += f" The inputs are {escape_reply(', '.join(names))}."
         await self._voice.say(reply)
 
     async def _make(self) -> None:
@@ -143,8 +145,8 @@ class _Work:
             voice.did("read", {"path": base.path}, plural(len(base.text.splitlines()), "line"))
         accent, remark = choose_accent(task)
         voice.progress(1, working=True)
-        words = _BASES[base.kind].format(path=quoted(base.path))
-        await voice.say(words if base.kind == "example" else f"{words} {quoted(remark)}".strip())
+        words = _BASES[base.kind].format(path=escape_reply(base.path))
+        await voice.say(words if base.kind == "example" else f"{words} {escape_reply(remark)}".strip())
         try:
             source = compose(base, task, accent)
         except OdError as error:
@@ -164,7 +166,7 @@ class _Work:
         path = self._page.path
         edits = await asyncio.to_thread(mend, self._workspace, path, self._page.read(), self._task.title)
         for edit in edits:
-            await self._voice.say(quoted(edit.reason))
+            await self._voice.say(escape_reply(edit.reason))
             if source := self._page.read():
                 self._page.edit(edit.apply(source))
                 self._voice.did(
@@ -197,6 +199,6 @@ class _Work:
 def _report_line(check: Check) -> str:
     if check.passed:
         return f"- Passed {check.name}: {check.measured}."
-    problems = "; ".join(map(quoted, check.problems[:MAX_PROBLEMS_SHOWN]))
+    problems = "; ".join(map(escape_reply, check.problems[:MAX_PROBLEMS_SHOWN]))
     more = len(check.problems) - MAX_PROBLEMS_SHOWN
     return f"- **Failed {check.name}:** {problems}{f'; and {more} more' if more > 0 else ''}."

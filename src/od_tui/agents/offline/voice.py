@@ -12,7 +12,7 @@ from od_tui.core.text import one_line
 STEPS = ("Choose what to start from", "Fill it in with the inputs", "Check the page, and mend what fails")
 
 
-def quoted(text: str) -> str:
+def escape_reply(text: str) -> str:
     """Outside text for a reply, where it must become neither Markdown nor a tag that the engine reads."""
     return re.sub(r"[\\`*\[]|(?<!\w)_", r"\\\g<0>", one_line(text, 200)).replace("<", "‹")
 

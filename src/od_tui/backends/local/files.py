@@ -47,4 +47,4 @@ class LocalFiles:
         return Path(self._store.sessions.get(session_id).workdir)
 
     def _objects(self, session_id: str) -> Objects:
-        return Objects(self._store.sessions.folder(self._store.sessions.get(session_id).id))
+        return self._store.sessions.objects(self._store.sessions.get(session_id).id)

@@ -15,7 +15,7 @@ from od_tui.backends.local.snapshots import Draft, draft, keep_files, would_coll
 from od_tui.core.errors import OdError, describe_os_error
 from od_tui.core.files import make_private_folder
 from od_tui.core.home import Home
-from od_tui.sessions.objects import FileEntry, Objects
+from od_tui.sessions.objects import FileEntry
 from od_tui.sessions.records import RunRequest, Session, Snapshot
 from od_tui.sessions.titles import session_title
 
@@ -31,7 +31,7 @@ class Preparer:
         self._store = backend.store
 
     def create_session(self, request: RunRequest) -> Session:
-        with clear_system_errors():
+        with explaining_system_errors():
             return self.create(request, self.draft(request) if request.plugin else None)
 
     def draft(self, request: RunRequest, session: Session | None = None) -> Draft:
@@ -67,7 +67,7 @@ class Preparer:
         folder.mkdir(mode=0o700)
         try:
             workspace = Path(users_folder) if users_folder else make_private_folder(folder / "workspace")
-            snapshot = keep_files(pending, Objects(folder), workspace) if pending else None
+            snapshot = keep_files(pending, sessions.objects(session_id), workspace) if pending else None
             with self._store.database.write():
                 sessions.add(session_id, session_title(request, snapshot), users_folder)
                 if snapshot:
@@ -79,7 +79,7 @@ class Preparer:
 
     def pin(self, session: Session, pending: Draft) -> Session:
         self.restore_workspace(session)
-        snapshot = keep_files(pending, self.objects(session.id), Path(session.workdir))
+        snapshot = keep_files(pending, self._store.sessions.objects(session.id), Path(session.workdir))
         self._store.sessions.pin(session.id, snapshot)
         return replace(session, snapshot_id=snapshot.id, plugin_id=snapshot.plugin.id)
 
@@ -94,14 +94,11 @@ class Preparer:
             )
         pinned = self._store.sessions.snapshot(session.snapshot_id).files if session.snapshot_id else {}
         files = self._store.checkpoints.latest(session.id) or {p: FileEntry(d) for p, d in pinned.items()}
-        self.objects(session.id).place(files, make_private_folder(workspace))
-
-    def objects(self, session_id: str) -> Objects:
-        return Objects(self._store.sessions.folder(session_id))
+        self._store.sessions.objects(session.id).place(files, make_private_folder(workspace))
 
 
 @contextmanager
-def clear_system_errors() -> Iterator[None]:
+def explaining_system_errors() -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from od_tui.backends.local.preparing import Preparer, clear_system_errors
+from od_tui.backends.local.preparing import Preparer, explaining_system_errors
 from od_tui.backends.local.snapshots import Draft
 from od_tui.backends.local.starting import Starter
 from od_tui.core import clock
@@ -35,7 +35,7 @@ class Rerunner:
         # Always a fresh workspace: a rerun never touches the user's own folder.
         request = replace(old.request, session_id=None, request_id=None, workdir=None, grants=tuple(grants))
         request = replace(request, agent=runs[-1].agent_id, model=runs[-1].model) if runs else request
-        with clear_system_errors():
+        with explaining_system_errors():
             pending = self._replay_draft(source, old, request) if pinned else self._edited_draft(old, request)
             stage_ids = [stage.id for stage in pending.snapshot.stages]
             if from_stage is not None and from_stage not in stage_ids:
@@ -47,7 +47,7 @@ class Rerunner:
             agent = self._starter.agent(request, None)
             session = self._preparer.create(request, pending)
             kept = {path: entry for path, entry in files.items() if old.files.get(path) != entry.digest}
-            self._preparer.objects(source.id).place(kept, Path(session.workdir), overwrite=True)
+            self._store.sessions.objects(source.id).place(kept, Path(session.workdir), overwrite=True)
             snapshot = self._store.sessions.snapshot(session.snapshot_id or "")
             return self._starter.launch(
                 replace(
@@ -93,7 +93,7 @@ class Rerunner:
         return self._preparer.draft(replace(request, inputs=inputs, skipped_stages=skipped))
 
     def _replay_draft(self, source: Session, old: Snapshot, request: RunRequest) -> Draft:
-        objects = self._preparer.objects(source.id)
+        objects = self._store.sessions.objects(source.id)
         sources = {path: kept for path, digest in old.files.items() if (kept := objects.path(digest))}
         return Draft(
             replace(

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from od_tui.agents.protocol import AgentInfo
 from od_tui.agents.registry import find_agent
-from od_tui.backends.local.preparing import Preparer, clear_system_errors
+from od_tui.backends.local.preparing import Preparer, explaining_system_errors
 from od_tui.core import clock
 from od_tui.core.codec import to_json
 from od_tui.core.errors import OdError
@@ -22,6 +22,12 @@ from od_tui.sessions.records import ACTIVE, Run, RunRequest, Session, Snapshot
 
 if TYPE_CHECKING:
     from od_tui.backends.local import LocalBackend
+
+
+_KEPT_ON_RESUMING = (
+    *("kind", "message", "plugin_id", "snapshot_id", "stages", "grants"),
+    *("agent_id", "agent_protocol", "model", "max_tokens", "unattended"),
+)
 
 
 class Starter:
@@ -45,7 +51,7 @@ class Starter:
         if not request.plugin and not (session and session.snapshot_id):
             return self._start_without_plugin(session, request)
         form = self._over_prepared_form(request, session) if session and session.snapshot_id else request
-        with clear_system_errors():
+        with explaining_system_errors():
             if session and not form.plugin:
                 snapshot = self._store.sessions.snapshot(session.snapshot_id or "")
                 snapshot = replace(snapshot, grants=self._preparer.regrant(snapshot, form))
@@ -85,23 +91,14 @@ class Starter:
             )
         stages = fold(run, self._store.events.read(run_id)).stages
         unfinished = [i for i, stage in enumerate(stages) if stage.status in ("pending", "stopped", "failed")]
-        fresh = Run(id=str(uuid.uuid4()), session_id=run.session_id, created_at=clock.now_ms())
-        carried = (
-            "kind",
-            "agent_id",
-            "agent_protocol",
-            "model",
-            "plugin_id",
-            "snapshot_id",
-            "stages",
-            "grants",
-        )
-        resumed = replace(
-            fresh,
-            **{name: getattr(run, name) for name in (*carried, "message", "max_tokens", "unattended")},
+        resumed = Run(
+            id=str(uuid.uuid4()),
+            session_id=run.session_id,
+            created_at=clock.now_ms(),
             first_stage=unfinished[0] if unfinished else len(stages),
+            **{name: getattr(run, name) for name in _KEPT_ON_RESUMING},
         )
-        with clear_system_errors():
+        with explaining_system_errors():
             return self.launch(resumed)
 
     def agent(self, request: RunRequest, session: Session | None) -> AgentInfo:
@@ -184,7 +181,7 @@ class Starter:
             grants = tuple(
                 item.name for item in self._backend.plugins.grants.checklist(plugin, grants) if item.granted
             )
-        with clear_system_errors():
+        with explaining_system_errors():
             session = session or self._preparer.create(request, None)
             return self.launch(replace(self._new_run(session, request, agent), grants=grants), request)
 

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from od_tui import __version__
 from od_tui.core.errors import OdError
 from od_tui.core.text import format_size
 from od_tui.plugins.install.limits import MEGABYTE
 from od_tui.plugins.install.sources import shown
+from od_tui.plugins.model import Progress
 
 if TYPE_CHECKING:
     import httpx
 
-Progress: TypeAlias = Callable[[str, str], None]  # phase, message
 
 SILENCE_SECONDS = 60
 REPORT_SECONDS = 1

@@ -13,8 +13,9 @@ from od_tui.core.settings import Settings
 from od_tui.core.text import format_size
 from od_tui.plugins.install import limits
 from od_tui.plugins.install.archive import unpack
-from od_tui.plugins.install.download import Progress, download
+from od_tui.plugins.install.download import download
 from od_tui.plugins.install.sources import GitHubSource, LocalSource, Source, shown
+from od_tui.plugins.model import Progress
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,6 @@ from od_tui.core.home import Home
 from od_tui.core.settings import Settings
 from od_tui.core.suggest import did_you_mean
 from od_tui.core.text import plural
-from od_tui.plugins.install.download import Progress
 from od_tui.plugins.install.fetch import Fetched, fetch
 from od_tui.plugins.install.marketplaces import Marketplaces
 from od_tui.plugins.install.record import InstallRecord, read_record, write_record
@@ -21,7 +20,7 @@ from od_tui.plugins.install.sources import parse_source, shown
 from od_tui.plugins.install.staging import Stager, read_plugins
 from od_tui.plugins.install.swap import Transaction, transaction
 from od_tui.plugins.load import load_plugin
-from od_tui.plugins.model import Plugin
+from od_tui.plugins.model import Plugin, Progress
 from od_tui.plugins.trust import Trust
 
 UPLOAD = "upload:folder"
@@ -86,9 +85,9 @@ class Installer:
             earlier = read_record(fetched.path)
             downloaded = fetched.top is not None or bool(earlier and earlier.downloaded)
             return fetched, InstallRecord(str(source), downloaded, clock.now_ms())
-        listing = Marketplaces(self._home, self._settings).resolve(text.strip(), progress, refresh=refresh)
-        fetched = fetch(listing.source, change.scratch, self._settings, progress, listing.integrity)
-        return fetched, InstallRecord(listing.full_name, True, clock.now_ms())
+        offer = Marketplaces(self._home, self._settings).resolve(text.strip(), progress, refresh=refresh)
+        fetched = fetch(offer.source, change.scratch, self._settings, progress, offer.integrity)
+        return fetched, InstallRecord(offer.full_name, True, clock.now_ms())
 
     def _install(
         self,

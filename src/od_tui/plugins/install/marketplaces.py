@@ -16,7 +16,7 @@ from od_tui.core.home import Home
 from od_tui.core.settings import Settings
 from od_tui.core.suggest import closest
 from od_tui.plugins.install import limits
-from od_tui.plugins.install.download import Progress, download
+from od_tui.plugins.install.download import download
 from od_tui.plugins.install.fetch import fetch
 from od_tui.plugins.install.marketplace_file import FILE_NAME, Entry, Marketplace, Release, parse_marketplace
 from od_tui.plugins.install.sources import (
@@ -28,7 +28,7 @@ from od_tui.plugins.install.sources import (
     parse_source,
     shown,
 )
-from od_tui.plugins.model import PluginSummary
+from od_tui.plugins.model import PluginSummary, Progress
 
 _PREFIX = "marketplace:"
 
@@ -45,7 +45,7 @@ class Offer:
 
 
 @dataclass(frozen=True)
-class Listing:
+class ResolvedOffer:
     full_name: str
     source: Source
     integrity: str
@@ -93,7 +93,7 @@ class Marketplaces:
     def offers(self) -> list[Offer]:
         return [Offer(marketplace, entry) for marketplace in self.all() for entry in marketplace.entries]
 
-    def resolve(self, text: str, progress: Progress, *, refresh: bool = False) -> Listing:
+    def resolve(self, text: str, progress: Progress, *, refresh: bool = False) -> ResolvedOffer:
         """`text` is NAME or NAME@VERSION, where NAME is an entry's name, its last part or its full name."""
         name, _, version = text.rpartition("@") if "@" in text[1:] else (text, "", "")
         offer = self._find(name)
@@ -104,7 +104,7 @@ class Marketplaces:
         if release.deprecated:
             progress("warning", f"{offer.entry.name} is deprecated: {release.deprecated}")
         full_name = offer.full_name + (f"@{version}" if version else "")
-        return Listing(full_name, _source_of(release, offer.marketplace), release.integrity)
+        return ResolvedOffer(full_name, _source_of(release, offer.marketplace), release.integrity)
 
     def _find(self, name: str) -> Offer:
         offers = self.offers()

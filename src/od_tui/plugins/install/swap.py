@@ -12,7 +12,7 @@ from pathlib import Path
 
 from od_tui.core.files import make_private_folder
 from od_tui.core.home import Home
-from od_tui.plugins.install.download import Progress
+from od_tui.plugins.model import Progress
 
 _CURRENT_FOLDER = -100  # AT_FDCWD on Linux
 _EXCHANGE = 2  # RENAME_EXCHANGE on Linux, RENAME_SWAP on macOS

@@ -12,7 +12,7 @@ from od_tui.core import clock
 from od_tui.core.errors import OdError
 from od_tui.core.files import inside
 from od_tui.core.text import one_line
-from od_tui.plugins.install.download import Progress
+from od_tui.plugins.model import Progress
 from od_tui.plugins.share.bundle import Bundle
 from od_tui.plugins.share.programs import Programs, failure
 

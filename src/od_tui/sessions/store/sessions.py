@@ -6,7 +6,7 @@ import json
 import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from od_tui.core import clock
 from od_tui.core.codec import from_json, to_json
@@ -16,6 +16,9 @@ from od_tui.core.text import clean
 from od_tui.sessions.records import Session, Snapshot
 from od_tui.sessions.store.changes import ChangeLog
 from od_tui.sessions.store.database import Database, dump
+
+if TYPE_CHECKING:
+    from od_tui.sessions.objects import Objects
 
 _COLUMNS = (
     "id, title, plugin_id, status, created_at, updated_at, agent_id, snapshot_id, users_folder, deleted_at"
@@ -42,6 +45,11 @@ class SessionTable:
 
     def folder(self, session_id: str) -> Path:
         return Path(self._root, session_id)
+
+    def objects(self, session_id: str) -> Objects:
+        from od_tui.sessions.objects import Objects
+
+        return Objects(self.folder(session_id))
 
     def add(self, session_id: str, title: str, users_folder: str | None) -> None:
         now = clock.now_ms()

@@ -9,7 +9,7 @@ from typing import Any
 
 from od_tui.core.errors import OdError
 from od_tui.core.files import decode_text, inside
-from od_tui.core.loose_json import JsonError, parse
+from od_tui.core.loose_json import JsonError, KeyPath, parse
 from od_tui.core.suggest import closest, did_you_mean
 from od_tui.plugins.until import parse_until
 
@@ -18,8 +18,6 @@ MAX_FILE_BYTES = 4 * 1024**2
 
 _CASE_KEYS = ("id", "prompt", "expected_output", "inputs", "checks", "assertions")
 _CHECK_KEYS = ("file", "contains", "signal")
-
-KeyPath = tuple[str | int, ...]
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from od_tui.plugins.until import parse_until
 from od_tui.sessions.state import RunState
 from od_tui.workflows.evals.cases import Check
 from od_tui.workflows.evals.results import Basis, Result
-from od_tui.workflows.outcome import as_text, last_signals, reply_of
+from od_tui.workflows.outcome import last_signals, reply_of, text_unless_binary
 from od_tui.workflows.run_wording import signal_value
 
 MAX_SEARCHED_BYTES = 50 * 1024**2
@@ -39,7 +39,7 @@ def _file_problem(check: Check, backend: Backend, state: RunState) -> str:
         return f"no such file; the run made {', '.join(state.files[:5]) or 'none'}"
     if not check.contains:
         return ""
-    text = as_text(backend.files.read(session_id, path, size=MAX_SEARCHED_BYTES))
+    text = text_unless_binary(backend.files.read(session_id, path, size=MAX_SEARCHED_BYTES))
     if text is None:
         return "it is not a text file"
     # A page holds "Fish & chips" as "Fish &amp; chips".

@@ -9,11 +9,11 @@ from typing import Any
 
 from od_tui.backends.protocol import Backend
 from od_tui.core.errors import OdError
-from od_tui.core.text import one_line
+from od_tui.core.text import code_fence, one_line
 from od_tui.sessions.state import RunState
 from od_tui.workflows.evals.cases import Case
 from od_tui.workflows.evals.results import Result
-from od_tui.workflows.outcome import as_text, reply_of
+from od_tui.workflows.outcome import reply_of, text_unless_binary
 
 FILE_BUDGET = 200_000  # bytes, over all files
 REPLY_BUDGET = 20_000  # characters, from its end
@@ -55,13 +55,13 @@ def _files(backend: Backend, state: RunState) -> Iterator[str]:
             content = backend.files.read(state.run.session_id, path, size=left + 1)
         except OdError:  # the run changed it by deleting it
             continue
-        if (text := as_text(content)) is not None:
+        if (text := text_unless_binary(content)) is not None:
             left -= len(content)
             yield _evidence(f"File {one_line(path)}" + (" (cut short)" if left < 0 else ""), text)
 
 
 def _evidence(title: str, text: str) -> str:
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    fence = code_fence(text)
     return f"## {title}\n\n{fence}\n{text}\n{fence}"
 
 

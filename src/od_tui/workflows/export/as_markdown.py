@@ -7,6 +7,7 @@ import re
 
 from markdown_it import MarkdownIt
 
+from od_tui.core.text import code_fence
 from od_tui.workflows.export.outline import Entry, outline
 from od_tui.workflows.replay.format import Replay
 
@@ -47,7 +48,7 @@ def _line(text: str) -> str:
 
 
 def _fenced(text: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    fence = code_fence(text)
     return f"{fence}text\n{text.rstrip()}\n{fence}"
 
 

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Literal
-
 from od_tui.backends.local import LocalBackend
 from od_tui.backends.protocol import Feature
 from od_tui.core.errors import OdError
 from od_tui.core.home import Home
 from od_tui.core.settings import Settings
 from od_tui.core.text import one_line
-from od_tui.sessions.diffs import LARGEST_COMPARED, text_change
+from od_tui.sessions.diffs import change_kind, file_change
 from od_tui.sessions.records import Checkpoint, FileChange, RunRequest, WorkspaceFile
 from od_tui.workflows.replay.player import SESSION_ID, Player
 
@@ -47,7 +45,7 @@ class ReplayFiles:
         before = self._listing(checkpoint_id - 1 if checkpoint_id else 0)
         after = self._listing(checkpoint_id) if checkpoint_id else self._player.files
         changed = (path for path in sorted(before | after) if before.get(path) != after.get(path))
-        return [self._change(path, before.get(path), after.get(path)) for path in changed]
+        return [self._change(path, before, after) for path in changed]
 
     def at_checkpoint(self, session_id: str, checkpoint_id: int) -> dict[str, bytes]:
         start, files = self._listing(0), self._listing(checkpoint_id)
@@ -57,13 +55,9 @@ class ReplayFiles:
         replay = self._player.replay
         return replay.checkpoints[checkpoint_id - 1].files if checkpoint_id else replay.start_files
 
-    def _change(self, path: str, old_key: str | None, new_key: str | None) -> FileChange:
-        kind: Literal["added", "modified", "deleted"]
-        kind = "added" if old_key is None else "deleted" if new_key is None else "modified"
-        old, new = (b"" if key is None else self._contents[key] for key in (old_key, new_key))
-        if any(len(content) > LARGEST_COMPARED or b"\0" in content for content in (old, new)):
-            return FileChange(path, kind)
-        return text_change(path, kind, old.decode(errors="replace"), new.decode(errors="replace"))
+    def _change(self, path: str, before: dict[str, str], after: dict[str, str]) -> FileChange:
+        old, new = (self._contents[files[path]] if path in files else b"" for files in (before, after))
+        return file_change(path, change_kind(path, before, after), old, new)
 
 
 class ReplayBackend(LocalBackend):

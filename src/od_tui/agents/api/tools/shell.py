@@ -10,7 +10,6 @@ from pydantic import Field
 from od_tui.agents.api.tools.tool import Arguments, Call, Result, Tool, ToolError, define, shorten
 from od_tui.agents.protocol import Job
 
-SHELL_GRANTS = frozenset({"subprocess", "bash", "shell"})
 OUTPUT_LIMIT = 30_000
 LONGEST_WAIT = 3600
 
