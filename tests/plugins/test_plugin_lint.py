@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 import od_tui.plugins
-from od_tui.cli import plugin_validate
 from od_tui.plugins.codes import ERROR_CODES, WARNING_CODES
 from od_tui.plugins.load import load_plugin
+from od_tui.workflows.evals import lint
 
 MANUAL = Path(__file__).parents[2] / "docs" / "writing-plugins.md"
 
@@ -203,7 +203,7 @@ def test_the_manual_lists_every_code_with_its_severity():
 
 def test_the_codes_that_are_reported_are_the_ones_that_are_declared():
     files = [path for path in Path(od_tui.plugins.__file__).parent.glob("*.py") if path.name != "codes.py"]
-    source = "".join(path.read_text() for path in [*files, Path(plugin_validate.__file__)])
+    source = "".join(path.read_text() for path in [*files, Path(lint.__file__)])
     reported = re.findall(r'(?:\.fault|\.unknown|\.finding|report\.add|FileProblem)\(\s*"([a-z-]+)"', source)
     assert set(reported) <= ERROR_CODES | WARNING_CODES
     assert [code for code in ERROR_CODES | WARNING_CODES if f'"{code}"' not in source] == []

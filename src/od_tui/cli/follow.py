@@ -102,7 +102,7 @@ def _reporting_connection(backend: Backend, *, quietly: bool) -> Iterator[None]:
 
 def _wait_for_turn(backend: Backend, run: Run, as_json: bool) -> None:
     """A queued run has no events yet, and the run before it may be waiting for an answer."""
-    from od_tui.sessions.fold import fold
+    from od_tui.workflows.outcome import state_of
 
     if "resume" not in backend.features:  # Open Design keeps no run waiting
         return
@@ -110,7 +110,7 @@ def _wait_for_turn(backend: Backend, run: Run, as_json: bool) -> None:
     while backend.runs.get(run.id).status == "queued":
         for ahead in backend.runs.all(run.session_id, active=True):
             if ahead.id != run.id and ahead.status == "awaiting_input":
-                _answer(backend, fold(ahead, backend.runs.events(ahead.id)), as_json, is_shown=False)
+                _answer(backend, state_of(backend, ahead), as_json, is_shown=False)
         is_slow = time.monotonic() - began > _SECONDS_TO_START
         if is_slow and not is_told:
             warn(

@@ -26,6 +26,10 @@ def add_json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON, and errors as JSON on stderr")
 
 
+def add_plugin(parser: ArgumentParser) -> None:
+    parser.add_argument("plugin", metavar="PLUGIN", help="an id or a folder")
+
+
 def add_plugin_folders(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--plugins",
@@ -60,6 +64,10 @@ def add_grants(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--grant-caps", action="append", default=[], metavar="A,B", help="grant capabilities for this run"
     )
+
+
+def add_unattended(parser: ArgumentParser) -> None:
+    parser.add_argument("--unattended", action="store_true", help="take defaults for questions; never wait")
 
 
 def add_request(parser: ArgumentParser) -> None:

@@ -10,7 +10,15 @@ from pathlib import Path
 from threading import Event as Stop
 from typing import TYPE_CHECKING
 
-from od_tui.cli.options import add_agent, add_common, add_grants, add_json, open_backend, split_commas
+from od_tui.cli.options import (
+    add_agent,
+    add_common,
+    add_grants,
+    add_json,
+    add_plugin,
+    open_backend,
+    split_commas,
+)
 from od_tui.cli.output import print_json, print_table, say
 from od_tui.core.codec import to_json
 from od_tui.core.errors import EXIT_FAILED, OdError
@@ -42,7 +50,7 @@ def new(options: Namespace) -> None:
 
 
 def evaluate_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("plugin", metavar="PLUGIN", help="an id or a folder")
+    add_plugin(parser)
     parser.add_argument(
         "--case", action="append", default=[], metavar="ID", help="run only this case (repeatable)"
     )

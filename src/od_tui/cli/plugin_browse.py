@@ -5,18 +5,17 @@ from __future__ import annotations
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
-from od_tui.cli.options import add_common, open_backend, positive_number
+from od_tui.cli.options import add_common, add_plugin, open_backend, positive_number
 from od_tui.cli.output import print_json, print_table, say, warn
 from od_tui.core.text import one_line, plural
+from od_tui.plugins.model import Capability, Plugin, PluginSummary, Source, Stage
 
 if TYPE_CHECKING:
     from od_tui.core.fields import Field
-    from od_tui.plugins.model import Capability, Plugin, PluginSummary, Stage
     from od_tui.plugins.search import Filters
 
-_SOURCES = ("named", "settings", "project", "installed", "user", "bundled", "daemon")
 _LABEL_WIDTH = 10
 
 
@@ -48,7 +47,7 @@ def search(options: Namespace) -> None:
 
 
 def info_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("plugin", metavar="PLUGIN", help="an id or a folder")
+    add_plugin(parser)
     add_common(parser)
 
 
@@ -78,7 +77,7 @@ def info(options: Namespace) -> None:
 def _add_filters(parser: ArgumentParser) -> None:
     parser.add_argument("--mode", help="only this mode, such as prototype or deck")
     parser.add_argument("--tag", help="only those with this tag")
-    parser.add_argument("--source", choices=_SOURCES, help="only those from this kind of place")
+    parser.add_argument("--source", choices=get_args(Source), help="only those from this kind of place")
     parser.add_argument("--runnable", action="store_true", help="only those with no error and no unmet need")
     parser.add_argument("--design-systems", action="store_true", help="only design systems")
     parser.add_argument("--limit", type=positive_number, metavar="N", help="print the first N")

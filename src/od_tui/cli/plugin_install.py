@@ -7,24 +7,10 @@ from collections.abc import Sequence
 
 from od_tui.cli.options import add_daemon, add_json, open_backend
 from od_tui.cli.output import print_json, say
+from od_tui.cli.progress import Reporter
 from od_tui.core.text import one_line, plural
 from od_tui.plugins.install.sources import OFFICIAL_CATALOGUE, absolute_source
 from od_tui.plugins.model import PluginSummary
-
-
-class Reporter:
-    """Progress as `[verb] phase: message` lines. With --json only the warnings are kept."""
-
-    def __init__(self, verb: str, options: Namespace) -> None:
-        self._verb = verb
-        self._as_json: bool = options.json
-        self.warnings: list[str] = []
-
-    def __call__(self, phase: str, message: str) -> None:
-        if phase == "warning":
-            self.warnings.append(message)
-        if not self._as_json:
-            say(f"[{self._verb}] {phase}: {one_line(message)}")
 
 
 def install_arguments(parser: ArgumentParser) -> None:

@@ -16,7 +16,7 @@ from od_tui.plugins.model import Plugin
 
 
 def apply_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("plugin", metavar="PLUGIN", help="an id or a folder")
+    shared.add_plugin(parser)
     shared.add_request(parser)
     shared.add_common(parser)
 
@@ -76,7 +76,7 @@ def run_arguments(parser: ArgumentParser) -> None:
         "--project", type=shared.not_empty, metavar="SESSION", help="run in this session, not in a new one"
     )
     parser.add_argument("--title", help="of the new session")
-    parser.add_argument("--unattended", action="store_true", help="take defaults for questions; never wait")
+    shared.add_unattended(parser)
     add_follow(parser)
 
 

@@ -9,9 +9,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from od_tui.cli.options import add_json, add_plugin_folders, open_backend
+from od_tui.cli.options import add_json, add_plugin, add_plugin_folders, open_backend
 from od_tui.cli.output import confirm, print_json, say
-from od_tui.cli.plugin_install import Reporter
+from od_tui.cli.progress import Reporter
 from od_tui.core.errors import OdError
 from od_tui.core.files import write_atomically
 from od_tui.core.text import format_size, one_line, plural
@@ -21,7 +21,7 @@ from od_tui.plugins.share.bundle import Bundle, bundle_plugin
 
 
 def pack_arguments(parser: ArgumentParser) -> None:
-    _add_plugin(parser)
+    _add_sharing(parser)
     parser.add_argument("--output", metavar="PATH", help="a file or a folder (default: ./ID-VERSION.tar.gz)")
 
 
@@ -47,7 +47,7 @@ def pack(options: Namespace) -> None:
 
 
 def publish_arguments(parser: ArgumentParser) -> None:
-    _add_plugin(parser)
+    _add_sharing(parser)
     parser.add_argument("--repo", metavar="NAME", help="NAME or OWNER/NAME (default: the plugin's id)")
     parser.add_argument("--private", action="store_true", help="make the repository private")
     parser.add_argument("--yes", action="store_true", help="do not ask first")
@@ -69,7 +69,7 @@ def publish(options: Namespace) -> None:
 
 
 def contribute_arguments(parser: ArgumentParser) -> None:
-    _add_plugin(parser)
+    _add_sharing(parser)
     parser.add_argument("--yes", action="store_true", help="do not ask first")
 
 
@@ -82,8 +82,8 @@ def contribute(options: Namespace) -> None:
     _send(bundle, plan, options, lambda: github.contribute(bundle, progress=Reporter("contribute", options)))
 
 
-def _add_plugin(parser: ArgumentParser) -> None:
-    parser.add_argument("plugin", metavar="PLUGIN", help="an id or a folder")
+def _add_sharing(parser: ArgumentParser) -> None:
+    add_plugin(parser)
     parser.add_argument("--dry-run", action="store_true", help="show what would be done, and do nothing")
     add_plugin_folders(parser)
     add_json(parser)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
-from od_tui.cli.options import add_common, open_backend, split_commas
+from od_tui.cli.options import add_common, add_plugin, open_backend, split_commas
 from od_tui.cli.output import print_json, print_table, say
 from od_tui.core.codec import to_json
 from od_tui.core.errors import OdError
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def trust_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("plugin", metavar="PLUGIN", help="an id or a folder")
+    add_plugin(parser)
     parser.add_argument(
         "--grant-caps",
         "--capabilities",

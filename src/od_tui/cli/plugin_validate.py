@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from od_tui.cli.options import add_json, add_plugin_folders, plugin_folders, read_environment
 from od_tui.cli.output import print_json, say
 from od_tui.core.codec import to_json
-from od_tui.core.errors import EXIT_FAILED, OdError, describe_os_error
+from od_tui.core.errors import EXIT_FAILED
 from od_tui.core.text import one_line, plural
 
 if TYPE_CHECKING:
@@ -32,10 +32,11 @@ def validate_arguments(parser: ArgumentParser) -> None:
 def validate(options: Namespace) -> int:
     from od_tui.plugins.catalog import Catalog
     from od_tui.plugins.validate import validate_folders
+    from od_tui.workflows.evals.lint import with_evals_checked
 
     roots = [Path(os.path.expanduser(name)) for name in options.targets or ["."]]
     plugins = validate_folders(roots, Catalog(*read_environment(), [*roots, *plugin_folders(options)]))
-    plugins = [_with_evals_checked(plugin) for plugin in plugins]
+    plugins = [with_evals_checked(plugin) for plugin in plugins]
     passed = [not (plugin.findings if options.strict else plugin.errors) for plugin in plugins]
     if options.json:
         results = [
@@ -47,26 +48,6 @@ def validate(options: Namespace) -> int:
         lines = [describe_finding(plugin, finding) for plugin in plugins for finding in plugin.findings]
         say("\n".join([*lines, _tally(plugins)]))
     return 0 if all(passed) else EXIT_FAILED
-
-
-def _with_evals_checked(plugin: Plugin) -> Plugin:
-    from od_tui.core.loose_json import Position
-    from od_tui.plugins.nodes import make_finding
-    from od_tui.workflows.evals.cases import EVALS_FILE, load_cases
-
-    try:
-        load_cases(Path(plugin.summary.path))
-    except OSError as error:
-        problem, position = describe_os_error(error), Position()
-    except OdError as error:
-        problem = error.data.get("problem", error.message)
-        position = Position(error.data.get("line", 1), error.data.get("column", 1))
-    else:
-        return plugin
-    finding = make_finding(
-        "invalid-evals", problem, EVALS_FILE, position, "no eval can run until it is mended"
-    )
-    return plugin.with_findings((*plugin.findings, finding))
 
 
 def describe_finding(plugin: Plugin, finding: Finding) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 from od_tui.cli.output import print_json, say
 from od_tui.core.codec import to_json
+from od_tui.core.errors import OdError
 from od_tui.core.text import format_size
 from od_tui.sessions.records import Prompt, Run
 
@@ -22,8 +23,6 @@ def run_json(run: Run) -> dict[str, Any]:
 
 
 def print_prompts(prompts: Sequence[Prompt], *, stage: str | None, as_json: bool) -> None:
-    from od_tui.core.errors import OdError
-
     chosen = [prompt for prompt in prompts if stage in (None, prompt.stage_id)]
     if stage and not chosen:
         stages = ", ".join(dict.fromkeys(prompt.stage_id for prompt in prompts if prompt.stage_id)) or "none"

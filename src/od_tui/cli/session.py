@@ -55,14 +55,14 @@ show_arguments = restore_arguments = _add_session
 
 
 def show(options: Namespace) -> None:
-    from od_tui.sessions.fold import fold
     from od_tui.sessions.messages import messages
     from od_tui.sessions.tool_summary import summarize
+    from od_tui.workflows.outcome import state_of
     from od_tui.workflows.run_wording import agent_label
 
     with shared.open_backend(options) as backend:
         session = backend.sessions.get(options.session)
-        states = [fold(run, backend.runs.events(run.id)) for run in backend.runs.all(session.id)]
+        states = [state_of(backend, run) for run in backend.runs.all(session.id)]
         inputs = backend.sessions.snapshot(session.snapshot_id).inputs if session.snapshot_id else {}
     if options.json:
         runs = [
@@ -104,10 +104,16 @@ def delete_arguments(parser: ArgumentParser) -> None:
 
 
 def delete(options: Namespace) -> None:
+    from od_tui.backends.local.sessions import DAYS_RESTORABLE
+
     with shared.open_backend(options) as backend:
         session = backend.sessions.get(options.session)
         can_restore = "restore" in backend.features
-        fate = "It can be restored for 30 days." if can_restore else "On this daemon that is final."
+        fate = (
+            f"It can be restored for {DAYS_RESTORABLE} days."
+            if can_restore
+            else "On this daemon that is final."
+        )
         if not (options.yes or confirm(f"Delete “{session.title}”? {fate}")):
             raise OdError("canceled", "Nothing was deleted.")
         backend.sessions.delete(session.id)
@@ -130,7 +136,7 @@ def send_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("text", metavar="TEXT")
     shared.add_agent(parser)
     shared.add_grants(parser)
-    parser.add_argument("--unattended", action="store_true", help="take defaults for questions; never wait")
+    shared.add_unattended(parser)
     add_follow(parser)
 
 
