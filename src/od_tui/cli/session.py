@@ -57,13 +57,14 @@ show_arguments = restore_arguments = _add_session
 def show(options: Namespace) -> None:
     from od_tui.sessions.messages import messages
     from od_tui.sessions.tool_summary import summarize
-    from od_tui.workflows.outcome import state_of
+    from od_tui.workflows.outcome import snapshot_of, state_of
     from od_tui.workflows.run_wording import agent_label
 
     with shared.open_backend(options) as backend:
         session = backend.sessions.get(options.session)
         states = [state_of(backend, run) for run in backend.runs.all(session.id)]
-        inputs = backend.sessions.snapshot(session.snapshot_id).inputs if session.snapshot_id else {}
+        snapshot = snapshot_of(backend, session.snapshot_id)
+    inputs = snapshot.inputs if snapshot else {}
     if options.json:
         runs = [
             {**run_json(state.run), "question": to_json(state.question), "files": state.files}

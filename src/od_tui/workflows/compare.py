@@ -13,9 +13,9 @@ from od_tui.core.text import clean, format_count, format_duration
 from od_tui.core.usage import Usage
 from od_tui.core.values import format_value
 from od_tui.sessions.diffs import LARGEST_COMPARED, text_change
-from od_tui.sessions.records import Session, Snapshot
+from od_tui.sessions.records import Session
 from od_tui.sessions.state import RunState
-from od_tui.workflows.outcome import state_of, text_unless_binary
+from od_tui.workflows.outcome import snapshot_of, state_of, text_unless_binary
 from od_tui.workflows.run_wording import STAGE_WORDS, agent_label, signal_origin, signal_value
 
 MAX_DIFFED_LINES = 10_000  # matching lines can take the square of their number
@@ -108,8 +108,7 @@ class _Reading:
             for state in self._states
             if (state.run.kind, state.run.snapshot_id) == (self._main.run.kind, self._main.run.snapshot_id)
         ]
-        snapshot_id = self._main.run.snapshot_id
-        self._snapshot: Snapshot | None = backend.sessions.snapshot(snapshot_id) if snapshot_id else None
+        self._snapshot = snapshot_of(backend, self._main.run.snapshot_id)
 
     def side(self) -> Side:
         return Side(self._session.id, self._session.title, sum((s.usage for s in self._states), Usage()))

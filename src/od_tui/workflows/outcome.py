@@ -1,16 +1,27 @@
-"""Read what a run came to, for evals and comparisons."""
+"""Read what a run came to, from any backend."""
 
 from __future__ import annotations
 
 from od_tui.backends.protocol import Backend
+from od_tui.core.errors import OdError
 from od_tui.core.files import decode_text
 from od_tui.sessions.fold import fold
-from od_tui.sessions.records import Run
+from od_tui.sessions.records import Run, Snapshot
 from od_tui.sessions.state import RunState, Signal, TextBlock
 
 
 def state_of(backend: Backend, run: Run) -> RunState:
     return fold(run, backend.runs.events(run.id))
+
+
+def snapshot_of(backend: Backend, snapshot_id: str | None) -> Snapshot | None:
+    """None without an id, and where a daemon no longer keeps it."""
+    try:
+        return backend.sessions.snapshot(snapshot_id) if snapshot_id else None
+    except OdError as error:
+        if error.code != "snapshot-not-found":
+            raise
+        return None
 
 
 def last_signals(state: RunState) -> dict[str, Signal]:

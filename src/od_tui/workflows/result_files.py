@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from od_tui.backends.protocol import Backend
 from od_tui.sessions.records import WorkspaceFile
+from od_tui.workflows.outcome import snapshot_of
 
 # Images, styles and scripts always stay, since a page may work out their paths as it runs.
 _READING_MATTER = (".html", ".htm", ".md")
@@ -39,12 +40,9 @@ def result_files(backend: Backend, session_id: str) -> list[WorkspaceFile]:
 
 def _shipped(backend: Backend, session_id: str) -> dict[str, str]:
     """The digest of each file that a plugin put in the workspace."""
-    snapshots = dict.fromkeys(run.snapshot_id for run in backend.runs.all(session_id))
-    return {
-        path: digest
-        for snapshot_id in filter(None, snapshots)
-        for path, digest in backend.sessions.snapshot(snapshot_id).files.items()
-    }
+    ids = dict.fromkeys(run.snapshot_id for run in backend.runs.all(session_id))
+    snapshots = filter(None, (snapshot_of(backend, snapshot_id) for snapshot_id in ids))
+    return {path: digest for snapshot in snapshots for path, digest in snapshot.files.items()}
 
 
 def _is_named(path: str, text: str) -> bool:
