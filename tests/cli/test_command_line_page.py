@@ -13,7 +13,10 @@ PAGE = (Path(__file__).parents[2] / "docs" / "command-line.md").read_text()
 
 
 def flags(parser):
-    return set(re.findall(r"--[a-z-]+", parser.format_usage())) - {"--help"}
+    documented = (action for action in parser._actions if action.help != argparse.SUPPRESS)
+    return {flag for action in documented for flag in action.option_strings if flag.startswith("--")} - {
+        "--help"
+    }
 
 
 def flags_of(add):
