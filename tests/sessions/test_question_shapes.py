@@ -48,7 +48,8 @@ def test_the_agent_reads_answers_in_open_designs_shape():
 
 
 @pytest.mark.parametrize(
-    "answer", [{"tone": "loud"}, {"parts": ["Hero", "FAQ", "Map"]}, {"tones": "calm"}, 7]
+    "answer",
+    [{"tone": "loud"}, {"parts": ["Hero", "FAQ", "Map"]}, {"tones": "calm"}, 7, {"more": float("nan")}],
 )
 def test_an_answer_that_does_not_fit_is_refused(answer):
     with pytest.raises(OdError) as refusal:

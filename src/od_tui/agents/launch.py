@@ -55,10 +55,9 @@ def locate(agent_id: str, config: AgentSettings, home: Home, prober: Prober) -> 
 def _locate_configured(launch: Launch, home: Home, table: str) -> Launch:
     """The user's own command is not probed: it may take any argument for a prompt."""
     program, *arguments = launch.config.command
-    if os.sep in program:
-        candidates = [home.config / os.path.expanduser(program)]
-    else:
-        candidates = _in_search_folders(program)
+    candidates = (
+        [home.config / os.path.expanduser(program)] if os.sep in program else _in_search_folders(program)
+    )
     tried = []
     for candidate in candidates:
         problem = why_not_executable(candidate)

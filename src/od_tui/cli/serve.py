@@ -86,7 +86,8 @@ def serve(options: Namespace) -> None:
 
 def _take_token() -> str | None:
     """Out of the environment, which every agent inherits."""
-    from od_tui.backends.daemon.address import SHORTEST_SECRET, read_token
+    from od_tui.backends.daemon.address import read_token
+    from od_tui.core.redact import SHORTEST_SECRET
 
     given = os.environ.pop("OD_API_TOKEN", None)
     token = read_token(given)

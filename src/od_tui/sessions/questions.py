@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -138,6 +139,12 @@ def check_answer(question: Question, value: Any) -> Any:
 
     if value is None:
         return None
+    try:
+        json.dumps(value, allow_nan=False)
+    except ValueError as error:
+        raise OdError(
+            "invalid-input", "The answer holds NaN or Infinity, which JSON cannot carry."
+        ) from error
     if question.kind == "question-form":
         if isinstance(value, str):  # free words answer any form
             return value

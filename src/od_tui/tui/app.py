@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import io
 import os
 import time
@@ -89,6 +90,11 @@ class OdApp(App[None], inherit_bindings=False):
         self.set_class(self.no_color, "-no-colour", update=False)
         if problem := self.appearance.start_with(settings.theme):
             self._notices.append(problem)
+
+    def on_load(self) -> None:
+        # From Python 3.12 on Textual starts tasks eagerly, but not in its test pilot, and a mode's first
+        # screen is then mounted before it is on the stack. One order of events is the one that is tested.
+        asyncio.get_running_loop().set_task_factory(None)
 
     def on_mount(self) -> None:
         self.run_worker(self.typeahead.release_in_turn(), name=background.STREAM)

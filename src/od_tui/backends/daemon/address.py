@@ -7,8 +7,6 @@ from urllib.parse import quote, urlsplit
 
 from od_tui.core.errors import OdError
 
-SHORTEST_SECRET = 8  # anything shorter also turns up in ordinary text
-
 
 def read_token(given: str | None) -> str:
     token = (given or "").strip()

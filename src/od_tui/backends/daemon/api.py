@@ -14,11 +14,12 @@ from urllib.parse import urlsplit
 from weakref import WeakSet
 
 from od_tui import __version__
-from od_tui.backends.daemon.address import SHORTEST_SECRET, is_loopback, normalize_url, read_token
+from od_tui.backends.daemon.address import is_loopback, normalize_url, read_token
 from od_tui.backends.daemon.errors import UNREACHABLE, read_error, unreachable, unsupported
 from od_tui.backends.daemon.relay import Halt
 from od_tui.backends.protocol import Connection, Feature
 from od_tui.core.errors import OdError
+from od_tui.core.redact import SHORTEST_SECRET
 
 if TYPE_CHECKING:
     import httpx

@@ -56,10 +56,12 @@ class _Reader:
         self._stream = stream
         self._last_read = b""
         self.tell = stream.tell
+        self.allowance = _LARGEST_READ  # newer Pythons read a header in pieces, so these are added up
 
     def read(self, size: int) -> bytes:
-        if not 0 <= size <= _LARGEST_READ:
+        if not 0 <= size <= self.allowance:
             raise tarfile.ReadError("a header is too large")
+        self.allowance -= size
         self._last_read = self._stream.read(size)
         return self._last_read
 
@@ -103,7 +105,9 @@ class _Unpacker:
             if member.size < 0:
                 raise tarfile.ReadError("an entry has a negative size")
             seen.add(member.size)
+            self._reader.allowance = member.size + _LARGEST_READ
             yield member
+            self._reader.allowance = _LARGEST_READ
             cast(Any, archive).members.clear()  # or it remembers every entry of a large repository
 
     def _parts(self, name: str) -> Parts:

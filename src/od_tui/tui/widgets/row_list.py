@@ -155,8 +155,8 @@ class RowList(ScrollView, Generic[T], can_focus=True, inherit_bindings=False):
 
     def render_line(self, y: int) -> Strip:
         if not self.rows:
-            lines = [Content(), *paint.wrap(self._empty, self._width - _MARGIN)]
-            return self._strip(lines[y] if y < len(lines) else _BLANK)
+            advice = [_BLANK, *paint.wrap(self._empty, self._width - _MARGIN)]
+            return self._strip(advice[y] if y < len(advice) else _BLANK)
         index, part = divmod(y + self.scroll_offset.y, self._row_height)
         if index >= len(self.rows):
             return self._strip(_BLANK)
