@@ -106,4 +106,5 @@ def test_low_bandwidth_is_on_under_ssh_unless_switched_off(server, flags, is_on)
         first_letter = terminal.screen.buffer[0][1]
         terminal.press("ctrl+p")
         terminal.see("Go to", "esc close")
+        terminal.until(lambda: terminal.screen.buffer[0][1].data == first_letter.data, "the whole frame")
         assert (terminal.screen.buffer[0][1] == first_letter) == is_on

@@ -9,13 +9,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event as Stop
 from threading import Thread
+from typing import TYPE_CHECKING
 
-from od_tui.backends.protocol import Backend
 from od_tui.cli.options import split_commas
 from od_tui.cli.output import print_json, say, warn
 from od_tui.core.errors import OdError
 from od_tui.sessions.records import Run
-from od_tui.sessions.state import RunState
+
+if TYPE_CHECKING:
+    from od_tui.backends.protocol import Backend
+    from od_tui.sessions.state import RunState
 
 _ERROR_CODES = {"AGENT_AUTH_REQUIRED": "agent-auth-required", "AGENT_UNAVAILABLE": "agent-unavailable"}
 _SECONDS_TO_START = 2.0

@@ -37,7 +37,11 @@ def open_form(
     from od_tui.tui.form.screen import FormScreen
 
     app.push_screen(FormScreen(plugin_id, request, session))
-    # While the form is being read, and not once it has been sent.
+    prepare_run_view(app)
+
+
+def prepare_run_view(app: App[Any]) -> None:
+    """Import it while the screen before it is being read, and not once the user waits for it."""
     app.set_timer(_SECONDS_TO_SETTLE, lambda: import_module("od_tui.tui.run.screen"))
 
 

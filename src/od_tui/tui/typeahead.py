@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 from textual.app import App
@@ -43,8 +44,7 @@ class Typeahead:
         self._awaited = worker
 
     async def _let_screen_fill(self, event: Event) -> None:
-        focused = self._app.focused
-        if isinstance(event, Key) and focused and focused.check_consume_key(event.key, event.character):
+        if self._is_typing(event):
             return
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_SECONDS_FOR_A_FETCH):
@@ -63,16 +63,35 @@ class Typeahead:
             await self._let_screen_fill(self._released)
             if not app.screen_stack:  # it is closing
                 return
-            route = (app.focused or app.screen).ancestors_with_self
-            app.post_message(self._released)
-            await _caught_up(app)
-            # Once for the key, and once for what the widget says about it.
-            for node in (*route, *route):
-                await _caught_up(node)
-            if app.screen_stack and app.screen not in route:
-                await _caught_up(app.screen)
-                await _caught_up(app)
+            with self._one_frame() if self._is_typing(self._released) else contextlib.nullcontext():
+                await self._deliver(self._released)
             self._released = None
+
+    async def _deliver(self, event: Event) -> None:
+        app = self._app
+        route = (app.focused or app.screen).ancestors_with_self
+        app.post_message(event)
+        await _caught_up(app)
+        # Once for the key, and once for what the widget says about it.
+        for node in (*route, *route):
+            await _caught_up(node)
+        if app.screen_stack and app.screen not in route:
+            await _caught_up(app.screen)
+            await _caught_up(app)
+
+    @contextlib.contextmanager
+    def _one_frame(self) -> Iterator[None]:
+        """A letter and what it changes are drawn together, since a second frame would wait for its tick."""
+        with self._app.batch_update():
+            yield
+        if self._app.screen_stack:
+            self._app.screen.check_idle()
+
+    def _is_typing(self, event: Event) -> bool:
+        focused = self._app.focused
+        return bool(
+            isinstance(event, Key) and focused and focused.check_consume_key(event.key, event.character)
+        )
 
 
 async def _caught_up(node: DOMNode) -> None:

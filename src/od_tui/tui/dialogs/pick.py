@@ -77,6 +77,7 @@ class PickDialog(Dialog[T]):
         yield self._rows
 
     def on_mount(self) -> None:
+        self.on_resize()  # or the first frame would be as tall as the screen
         self.narrow()
         self._rows.move_to(next((i for i, c in enumerate(self._rows.rows) if c.value == self._current), 0))
 

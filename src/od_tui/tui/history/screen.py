@@ -47,6 +47,7 @@ class HistoryScreen(TabScreen):
         yield Horizontal(self._list, self._about)
 
     def on_mount(self) -> None:
+        navigation.prepare_run_view(self.app)
         self.set_heading(status=tail(self._place(), 32))
         self.app.activity.changed.subscribe(self, lambda _: self._read() if self.is_current else None)
 

@@ -35,7 +35,9 @@ ROOMY_HEIGHT = 24  # below it, no row is left blank
 class RunView(BaseScreen):
     """Subclasses write `read_overview` and `activity`, and call `request_frame` when there is news."""
 
-    CSS_PATH = Path(__file__).with_name("run.tcss")
+    # As CSS_PATH, it would make Textual parse every stylesheet again while the user waits for the run.
+    DEFAULT_CSS = Path(__file__).with_name("run.tcss").read_text()
+    SCOPED_CSS = False
     AUTO_FOCUS = "TranscriptView"
 
     def __init__(self, session_id: str) -> None:
