@@ -20,6 +20,7 @@ from od_tui.sessions.store import Store
 OD_TUI = str(Path(sys.executable).with_name("od-tui"))
 LAST_WORDS = "That was the last of it."
 DELTAS = 20_000
+TOKENS_A_CALL = 110
 WORDS = [
     "landing",
     "page",
@@ -159,6 +160,6 @@ def _events(count: int) -> Iterator[tuple[str, dict[str, Any]]]:
             "agent",
             {"type": "tool_result", "toolUseId": str(number), "content": "<p>A part.</p>", "at": at},
         )
-        yield "agent", {"type": "usage", "usage": {"input_tokens": 100, "output_tokens": 10}, "at": at}
+        yield "agent", {"type": "usage", "usage": {"input_tokens": TOKENS_A_CALL}, "at": at}
     yield "agent", {"type": "text_delta", "delta": LAST_WORDS, "at": at}
     yield "end", {"status": "succeeded", "reason": "model_stop", "at": at}

@@ -11,10 +11,19 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from statistics import median
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from benchmarks.material import DELTAS, LAST_WORDS, OD_TUI, Machine, write_history, write_plugins
+from benchmarks.material import (
+    DELTAS,
+    LAST_WORDS,
+    OD_TUI,
+    TOKENS_A_CALL,
+    Machine,
+    write_history,
+    write_plugins,
+)
 from benchmarks.probe import Probe
+from od_tui.core.text import format_count
 
 BARE_PAINT = "Bare app: first paint"
 BARE_ECHO = "Bare app: a key's echo"
@@ -113,19 +122,22 @@ class Bench:
         for count in (482, 5000):
             machine, folder = self.machine(f"browse-{count}"), self.plugins(count)
             found = {TYPED[:n]: self._count(machine, folder, TYPED[:n]) for n in range(1, len(TYPED) + 1)}
-            first = json.loads(machine.run("plugin", "search", TYPED, "--plugins", folder, "--json")[1])[
-                "plugins"
-            ]
-            manifest = next(
-                Path(each["fsPath"], "open-design.json") for each in first if each["source"] == "named"
-            )
+            _, printed = machine.run("plugin", "search", TYPED, "--plugins", folder, "--json")
+            own = (each for each in json.loads(printed)["plugins"] if each["source"] == "named")
+            manifest = Path(next(own)["fsPath"], "open-design.json")
             with machine.open(OD_TUI, folder) as app:
                 app.see(" plugins")
                 app.rest(3)
                 app.send("/")
                 keys = _type(app, TYPED, lambda typed, found=found: [f"/ {typed} ", f" {found[typed]:,} of "])
                 yield Figure(f"Key to filtered list, {count:,} plugins", median(keys), "echo", 1.5)
-                yield Figure(f"Save to screen, {count:,} plugins", median(_save(app, manifest)), "ms", 150)
+                yield Figure(
+                    f"Save to screen, {count:,} plugins", median(_save(app, manifest, _retitle)), "ms", 150
+                )
+                app.time("\r", "ctrl+r")
+                app.rest(1)
+                saves = _save(app, manifest, _add_input)
+                yield Figure(f"Save to an open form, {count:,} plugins", median(saves), "ms", 150)
 
     def submit(self) -> Iterator[Figure]:
         with self.machine("submit").open(OD_TUI, self.plugins(1)) as app:
@@ -155,8 +167,14 @@ class Bench:
             with self.history(1, events).open(OD_TUI) as app:
                 app.see(" plugins")
                 app.time("2", "Session 0 of")
-                app.rest(1)
-                yield Figure(f"Reopen {events:,} events", app.time("\r", LAST_WORDS), "paint", targets[0])
+                app.rest(1.5)
+                sent, total = app.send("\r"), f"{format_count(events // 4 * TOKENS_A_CALL)} tokens"
+                shown = app.see(LAST_WORDS)
+                folded = shown if total in app.text else app.see(total)
+                yield Figure(
+                    f"Reopen {events:,} events, to the last of them", shown - sent, "paint", targets[0]
+                )
+                yield Figure(f"Reopen {events:,} events, to stages and totals", folded - sent, "paint")
                 app.rest(2)
                 yield Figure(f"Memory with {events:,} events", app.memory, "MiB", targets[1])
 
@@ -195,18 +213,28 @@ def _type(app: Probe, text: str, shown: Callable[[str], list[str]]) -> Iterator[
         yield app.time(key, *shown(text[:length]))
 
 
-def _save(app: Probe, manifest: Path) -> Iterator[float]:
+def _save(app: Probe, manifest: Path, edit: Callable[[Any, str], None]) -> Iterator[float]:
     """By writing a new file and renaming it, as editors do."""
     original = manifest.read_text()
     for number in range(5):
         app.rest(0.6)
-        title = f"{TYPED} saved {number}"
+        edited, words = json.loads(original), f"Saved {number}"
+        edit(edited, words)
         draft = manifest.with_suffix(".tmp")
-        draft.write_text(json.dumps(json.loads(original) | {"title": title, "title_i18n": {"en": title}}))
+        draft.write_text(json.dumps(edited))
         saved = time.monotonic()
         draft.replace(manifest)
-        yield app.see(title) - saved
+        yield app.see(words) - saved
     manifest.write_text(original)
+    app.rest(0.6)
+
+
+def _retitle(manifest: Any, words: str) -> None:
+    manifest |= {"title": f"{TYPED} {words}", "title_i18n": {"en": f"{TYPED} {words}"}}
+
+
+def _add_input(manifest: Any, words: str) -> None:
+    manifest["od"].setdefault("inputs", []).insert(0, {"name": words.replace(" ", "_"), "label": words})
 
 
 def _submit(app: Probe, reply: str) -> float:

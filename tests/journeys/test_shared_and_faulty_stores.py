@@ -36,6 +36,7 @@ def earlier_run(sandbox, card):
     sandbox.scripted_agent({"write": {"index.html": PAGE}, "say": "Lettered."})
     arguments = ("--input", "topic=tea", "--title", "Earlier", "--follow")
     assert sandbox.cli("plugin", "run", card, *arguments).returncode == 0
+    sandbox.settle_store()
 
 
 def test_three_apps_start_eight_runs_on_one_store_and_each_sees_them_all(sandbox, card):

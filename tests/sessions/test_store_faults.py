@@ -93,6 +93,7 @@ def test_a_read_only_home_can_be_browsed_and_says_why_it_cannot_run(sandbox):
     folder = sandbox.plugin()
     sandbox.scripted_agent()
     assert sandbox.cli("plugin", "run", folder, "--follow", "--title", "Earlier").returncode == 0
+    sandbox.settle_store()
     data = sandbox.home.data
     result = with_mounts(
         sandbox,

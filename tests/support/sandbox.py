@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import sqlite3
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +11,7 @@ import psutil
 import tomlkit
 
 from od_tui.core.home import Home
-from support.waiting import PATIENCE
+from support.waiting import PATIENCE, wait_until
 
 SCRIPTED_AGENT = Path(__file__).with_name("scripted_agent.py")
 OD_TUI = [sys.executable, "-m", "od_tui"]
@@ -111,6 +112,12 @@ class Sandbox:
                 if process.environ().get("HOME") == self.env["HOME"] and process != psutil.Process():
                     found.append(process)
         return found
+
+    def settle_store(self):
+        """Wait for the workers to exit, and leave the whole store in its one file."""
+        wait_until(lambda: not self.processes(), "the workers to exit")
+        with contextlib.closing(sqlite3.connect(self.home.store_file)) as connection:
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self):
         for backend in self._backends:

@@ -52,6 +52,7 @@ def main(run_id: str, lock: str, config: str, data: str, cache: str) -> int:
     worker = Worker(context, int(lock))
     asyncio.run(worker.run())
     remove_leftovers(home, run_id)
+    store.database.close()
     return 128 + signal.SIGTERM if worker.was_terminated else 0
 
 
