@@ -28,6 +28,7 @@ from od_tui.core.text import format_count
 BARE_PAINT = "Bare app: first paint"
 BARE_ECHO = "Bare app: a key's echo"
 TYPED = "landing"
+CLEAR_LINE = "\x15"
 RIVALS = {"posting": ((), "Collection"), "harlequin": (("--no-download-tzdata",), "Query Editor")}
 
 
@@ -124,7 +125,8 @@ class Bench:
             found = {TYPED[:n]: self._count(machine, folder, TYPED[:n]) for n in range(1, len(TYPED) + 1)}
             _, printed = machine.run("plugin", "search", TYPED, "--plugins", folder, "--json")
             own = (each for each in json.loads(printed)["plugins"] if each["source"] == "named")
-            manifest = Path(next(own)["fsPath"], "open-design.json")
+            plugin = next(own)
+            manifest = Path(plugin["fsPath"], "open-design.json")
             with machine.open(OD_TUI, folder) as app:
                 app.see(" plugins")
                 app.rest(3)
@@ -134,7 +136,7 @@ class Bench:
                 yield Figure(
                     f"Save to screen, {count:,} plugins", median(_save(app, manifest, _retitle)), "ms", 150
                 )
-                app.time("\r", "ctrl+r")
+                app.time(f"{CLEAR_LINE}{plugin['id']}\r", "ctrl+r")
                 app.rest(1)
                 saves = _save(app, manifest, _add_input)
                 yield Figure(f"Save to an open form, {count:,} plugins", median(saves), "ms", 150)
