@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from od_tui.core.processes import OWNER_VARIABLE, identify
@@ -35,7 +35,6 @@ class RunContext:
     snapshot: Snapshot | None
     log: RunLog
     usage: Usage = Usage()
-    loops_to_end: set[str] = field(default_factory=set)  # stage ids
 
     @property
     def workspace(self) -> Path:
@@ -53,6 +52,10 @@ class RunContext:
 
     def tokens_left(self) -> int | None:
         return None if self.run.max_tokens is None else max(0, self.run.max_tokens - self.usage.tokens)
+
+    def is_told_to_end(self, stage_id: str) -> bool:
+        """Read when it matters, since a request may come just before the attempt finishes."""
+        return ("end_loop", {"stageId": stage_id}) in self.store.runs.requests(self.run.id)
 
     def note_process(self, pid: int) -> None:
         if process := identify(pid):

@@ -68,7 +68,7 @@ class Judge:
     def _decide(self, stage: Stage, condition: Condition, verdict: Verdict, attempts: int) -> Outcome | None:
         if condition.holds_on_merit(verdict.values):
             return "passed"
-        if stage.id in self._context.loops_to_end:
+        if self._context.is_told_to_end(stage.id):
             return "ended_by_user"
         if condition.holds(verdict.values):
             # `score>=4 && iterations>=2` asks for a least number of attempts, and that is no limit.
@@ -129,7 +129,7 @@ class Judge:
             )
             # A remembered answer would be about another result.
             if await self._ask(replace(surface, persist="run"), verdict) is None:
-                self._context.loops_to_end.add(stage.id)
+                self._context.store.runs.request(self._context.run.id, "end_loop", {"stageId": stage.id})
 
     async def _review(self, stage: Stage, verdict: Verdict, attempts: int) -> None:
         surface = Surface(

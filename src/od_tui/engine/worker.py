@@ -116,9 +116,7 @@ class Worker:
                 seen += 1
                 if kind == "cancel":
                     return
-                if kind == "end_loop":
-                    context.loops_to_end.add(data["stageId"])
-                else:
+                if kind == "kill_job":
                     killing.append(asyncio.create_task(self._jobs.kill(data["jobId"], data["reason"])))
             await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
 
