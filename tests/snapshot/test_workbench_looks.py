@@ -47,7 +47,7 @@ async def test_workbench(sandbox, snapshot, monkeypatch):
         await ui.see("no problems")
         await ui.press("t")
         await ui.see("not judged", "Runs (3)")
-        await ui.see_no("running")
+        await ui.see("Latest run  ✓")
         await ui.check_looks(snapshot, "evals")
 
         await ui.press("2")
