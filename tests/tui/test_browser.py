@@ -94,6 +94,14 @@ async def test_plugins_come_change_and_go_without_a_key(sandbox):
         await ui.see_no("Beta")
 
 
+async def test_no_count_is_claimed_until_the_plugins_are_read(sandbox, monkeypatch):
+    backend = sandbox.backend()
+    monkeypatch.setattr(backend.plugins, "watch", lambda stop: iter(()))
+    async with open_app(sandbox, backend=backend) as ui:
+        await ui.see("Reading plugins…")
+        assert "0 plugins" not in ui.text
+
+
 async def test_the_list_paints_from_the_index_before_anything_is_read(sandbox, monkeypatch):
     sandbox.plugin("remembered")
     sandbox.backend().plugins.all()

@@ -109,6 +109,8 @@ class BrowserScreen(TabScreen):
         self._list.set_rows([*presets, *found], keep_cursor=keep_cursor, empty=self._why_empty())
         total = len(self._plugins)
         count = f"{len(found):,} of {total:,}" if self._is_narrowed else plural(total, "plugin")
+        if self._is_reading:
+            count = ""
         self._search.show_found(paint.joined([filter_labels(self._filters), Content(count)], "  "))
         self._panes.display = bool(self._list.rows)
         self._advise()
@@ -124,13 +126,17 @@ class BrowserScreen(TabScreen):
     def _is_narrowed(self) -> bool:
         return bool(self._search.words) or self._filters != Filters()
 
+    @property
+    def _is_reading(self) -> bool:
+        return not self.app.catalog.is_current and not self._plugins
+
     def _why_empty(self) -> Content:
         catalog = self.app.catalog
         if catalog.problem:
             return paint.text(
                 f"{catalog.problem}\n\n{self.key_for(BROWSER, 'reload')} tries again.", "$error"
             )
-        if not catalog.is_current and not self._plugins:
+        if self._is_reading:
             return Content.styled("Reading plugins…", paint.MUTED)
         if self._is_narrowed:
             return paint.text(
