@@ -19,7 +19,7 @@ APP = Command(
 )
 
 COMMANDS = (
-    Command("demo", "demo", "demo", "Show the product with no network, key or agent, or play a replay file"),
+    Command("demo", "demo", "demo", "Play the tour, which needs no agent, or a replay file"),
     Command("plugin list", "plugin_browse", "list_plugins", "List the plugins"),
     Command("plugin search", "plugin_browse", "search", "Find plugins by id, title, tag or description"),
     Command("plugin info", "plugin_browse", "info", "Show one plugin"),

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from od_tui import __version__
+from od_tui.cli import slips
 from od_tui.cli.commands import APP, COMMANDS, GROUPS, Command
 from od_tui.cli.output import print_error
 from od_tui.core.errors import EXIT_CODES, EXIT_FAILED, OdError, describe_os_error
@@ -18,7 +19,7 @@ from od_tui.core.startup import collect_garbage_less_often
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise OdError("bad-usage", f"{message} (see '{self.prog} --help')")
+        raise OdError("bad-usage", f"{message}. See: {self.prog} --help")
 
 
 def build_parser(command: Command) -> Parser:
@@ -46,17 +47,20 @@ def dispatch(arguments: Sequence[str]) -> int:
     if not arguments or arguments[0] not in GROUPS:
         return run_command(APP, arguments)
     group, *rest = arguments
-    members = [command for command in COMMANDS if command.name.startswith(f"{group} ")]
     if rest and rest[0] in ("-h", "--help"):
+        members = [command for command in COMMANDS if command.name.startswith(f"{group} ")]
         print(f"usage: od-tui {group} VERB ...\n\n{list_commands(members)}")
         return 0
-    problem = f"has no verb {rest[0]!r}" if rest else "needs a verb"
-    verbs = ", ".join(command.name.split()[1] for command in members)
-    raise OdError("bad-usage", f"'od-tui {group}' {problem}. Choose from: {verbs}")
+    raise slips.no_such_verb(group, rest[0] if rest else None)
 
 
 def run_command(command: Command, arguments: Sequence[str]) -> int:
-    options = build_parser(command).parse_intermixed_args(arguments)
+    parser = build_parser(command)
+    options, unknown = parser.parse_known_intermixed_args(arguments)
+    if command is APP:
+        slips.check_folders(options.folders, arguments, unknown)
+    if unknown:
+        raise slips.unknown_arguments(parser, unknown)
     code: int = options.handler(options) or 0
     sys.stdout.flush()
     return code

@@ -36,7 +36,7 @@ def add_plugin_folders(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="FOLDER",
-        help="look for plugins here too (repeatable)",
+        help="look for plugins here first (repeatable)",
     )
 
 
@@ -178,7 +178,7 @@ def plugin_folders(options: Namespace) -> list[Path]:
     for name in [*getattr(options, "folders", []), *getattr(options, "plugins", [])]:
         folder = Path(os.path.expanduser(name)).absolute()
         if not folder.is_dir():
-            raise OdError("bad-usage", f"{name!r} is not a folder or a command (see 'od-tui --help')")
+            raise OdError("bad-usage", f"Cannot look for plugins in {name!r}: it is not a folder.")
         folders.append(folder)
     return folders
 

@@ -7,6 +7,7 @@ import re
 import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
+from shutil import get_terminal_size
 from typing import Any, TextIO
 
 from od_tui.core.errors import OdError
@@ -14,6 +15,7 @@ from od_tui.core.text import clean, one_line
 
 # JSON leaves these unescaped, and a terminal would act on them or fail to encode them.
 _RAW_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_NARROWEST_COLUMN = 16
 
 
 def say(text: str = "", *, file: TextIO | None = None, end: str = "\n") -> None:
@@ -46,13 +48,19 @@ def print_error(error: OdError, *, as_json: bool) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """On a terminal the last column wraps under itself. A pipe gets one line a row. Nothing is cut."""
     table = [list(header), *([one_line(cell) for cell in row] for row in rows)]
-    widths = [max(_width(row[column]) for row in table) for column in range(len(header))]
-    lines = (
-        "  ".join(cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True))
-        for row in table
-    )
-    say("\n".join(line.rstrip() for line in lines))
+    widths = [max(_width(row[column]) for row in table) + 2 for column in range(len(header) - 1)]
+    indent = sum(widths)
+    room = get_terminal_size().columns - indent if sys.stdout.isatty() else 0
+    lines = []
+    for *cells, last in table:
+        start = "".join(
+            cell + " " * (width - _width(cell)) for cell, width in zip(cells, widths, strict=True)
+        )
+        parts = _wrap(last, room) if room >= _NARROWEST_COLUMN else [last]
+        lines.append((start + ("\n" + " " * indent).join(parts)).rstrip())
+    say("\n".join(lines))
 
 
 def confirm(question: str) -> bool:
@@ -61,6 +69,18 @@ def confirm(question: str) -> bool:
         raise OdError("bad-usage", f"{question} There is no terminal to ask on: add --yes to agree.")
     say(f"{question} [y/N] ", file=sys.stderr, end="")
     return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def _wrap(text: str, room: int) -> list[str]:
+    """By the columns that text takes, which `textwrap` does not count. A word, such as a URL, stays whole."""
+    first, *words = text.split(" ")
+    lines = [first]
+    for word in words:
+        if _width(f"{lines[-1]} {word}") <= room:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return lines
 
 
 def _width(text: str) -> int:
