@@ -51,8 +51,15 @@ def missing_extra(extra: str, purpose: str) -> OdError:
 
 
 def extra_command(extra: str) -> str:
-    """This interpreter's pip adds to the installed od-tui; another would look the name up in an index."""
-    return f"{sys.executable} -m pip install 'od-tui[{extra}]'"
+    """Names this interpreter, which has od-tui already; another would look the name up in an index."""
+    import shlex
+    from importlib.metadata import distributions
+
+    python, wanted = shlex.quote(sys.executable), f"'od-tui[{extra}]'"
+    installers = ((each.read_text("INSTALLER") or "").strip() for each in distributions(name="od-tui"))
+    if next(installers, "") == "uv":  # its environments have no pip
+        return f"uv pip install {wanted} --python {python}"
+    return f"{python} -m pip install {wanted}"
 
 
 def describe_os_error(error: OSError) -> str:
