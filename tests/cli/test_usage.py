@@ -64,3 +64,15 @@ def test_a_table_wraps_its_last_column_on_a_terminal_and_not_in_a_pipe(sandbox):
     assert rest
     assert all(line[:column].isspace() for line in rest)
     assert " ".join(line[column:] for line in (first, *rest)) == title
+
+
+def test_a_narrow_terminal_loses_spare_columns_and_keeps_ids_whole(sandbox):
+    sandbox.scripted_agent()
+    sandbox.plugin()
+    run_to_end(sandbox)
+    header, row = (line.split() for line in sandbox.cli("run", "list").stdout.splitlines())
+    assert "AGENT" in header
+    with open_terminal(sandbox, "run", "list") as terminal:
+        terminal.see(row[-1])
+        lines = [line.split() for line in terminal.text.rstrip().split("\n")]
+    assert lines == [["RUN", "STATUS", "PLUGIN", "STARTED"], [row[0], "succeeded", "card", *row[-2:]]]

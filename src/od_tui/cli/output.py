@@ -15,6 +15,7 @@ from od_tui.core.text import clean, one_line
 
 # JSON leaves these unescaped, and a terminal would act on them or fail to encode them.
 _RAW_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_GAP = 2
 _NARROWEST_COLUMN = 16
 
 
@@ -47,18 +48,24 @@ def print_error(error: OdError, *, as_json: bool) -> None:
         warn(error.message)
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """On a terminal the last column wraps under itself. A pipe gets one line a row. Nothing is cut."""
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], *, spare: Sequence[str] = ()) -> None:
+    """A pipe gets every column, and one line a row.
+
+    On a terminal the last column wraps under itself, and `spare` columns go, in order, until it has room.
+    """
     table = [list(header), *([one_line(cell) for cell in row] for row in rows)]
-    widths = [max(_width(row[column]) for row in table) + 2 for column in range(len(header) - 1)]
-    indent = sum(widths)
-    room = get_terminal_size().columns - indent if sys.stdout.isatty() else 0
+    *widths, last_width = (max(map(_width, column)) + _GAP for column in zip(*table, strict=True))
+    columns = get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    needed = min(last_width - _GAP, _NARROWEST_COLUMN)
+    shown = dict(enumerate(widths))
+    for name in spare:
+        if columns - sum(shown.values()) < needed:
+            del shown[header.index(name)]
+    indent = sum(shown.values())
     lines = []
-    for *cells, last in table:
-        start = "".join(
-            cell + " " * (width - _width(cell)) for cell, width in zip(cells, widths, strict=True)
-        )
-        parts = _wrap(last, room) if room >= _NARROWEST_COLUMN else [last]
+    for row in table:
+        start = "".join(row[index] + " " * (width - _width(row[index])) for index, width in shown.items())
+        parts = _wrap(row[-1], columns - indent) if columns - indent >= needed else [row[-1]]
         lines.append((start + ("\n" + " " * indent).join(parts)).rstrip())
     say("\n".join(lines))
 
@@ -73,6 +80,8 @@ def confirm(question: str) -> bool:
 
 def _wrap(text: str, room: int) -> list[str]:
     """By the columns that text takes, which `textwrap` does not count. A word, such as a URL, stays whole."""
+    if _width(text) <= room:
+        return [text]
     first, *words = text.split(" ")
     lines = [first]
     for word in words:

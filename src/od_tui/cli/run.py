@@ -31,7 +31,8 @@ def list_runs(options: Namespace) -> None:
             (r.id, r.status, r.session_id, r.plugin_id or "", r.agent_id, local_time(r.created_at))
             for r in runs
         ]
-        print_table(("RUN", "STATUS", "SESSION", "PLUGIN", "AGENT", "STARTED"), rows)
+        header = ("RUN", "STATUS", "SESSION", "PLUGIN", "AGENT", "STARTED")
+        print_table(header, rows, spare=("AGENT", "SESSION", "PLUGIN"))
     else:
         say("No runs. Start one with: od-tui plugin run PLUGIN")
 

@@ -44,7 +44,7 @@ def list_sessions(options: Namespace) -> None:
         print_json({"sessions": to_json(sessions)})
     elif sessions:
         rows = [(s.id, s.status, local_time(s.created_at), s.plugin_id or "", s.title) for s in sessions]
-        print_table(("SESSION", "STATUS", "STARTED", "PLUGIN", "TITLE"), rows)
+        print_table(("SESSION", "STATUS", "STARTED", "PLUGIN", "TITLE"), rows, spare=("PLUGIN",))
     elif options.words or options.deleted:
         say("No session matches.")
     else:

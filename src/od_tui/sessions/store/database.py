@@ -15,6 +15,7 @@ from typing import Any
 from od_tui.core.errors import OdError, describe_os_error
 from od_tui.core.files import make_private_folder
 from od_tui.core.locks import locked
+from od_tui.core.text import plural
 from od_tui.sessions.store.schema import FORMAT_VERSION, MIGRATIONS
 
 _OLDEST_SQLITE = (3, 35)
@@ -86,7 +87,8 @@ class Database:
             raise OdError(
                 "store-damaged", f"{self.path} is damaged: {verdict}. Move it away to start a new one."
             )
-        return f"format {FORMAT_VERSION}, {self.value('SELECT count(*) FROM sessions')} sessions"
+        sessions = plural(self.value("SELECT count(*) FROM sessions"), "session")
+        return f"format {FORMAT_VERSION}, {sessions}"
 
     def close(self) -> None:
         with suppress(IndexError):
