@@ -44,7 +44,10 @@ def test_title_beats_tag_beats_description_beats_the_middle_of_a_word():
         ("event", "poster"),
         ("презен", "deck"),
         ("ｓａａｓ", "saas-page"),
-        *((typo, "menu") for typo in ("dashbord", "dahsboard", "dashboaard", "dasgboard", "dahsb", "mneu")),
+        *(
+            (typo, "menu")
+            for typo in ("dashbord", "dahsboard", "dashboaard", "dasgboard", "dahsb", "mneu", "mnu")
+        ),
         ("saas lnading", "saas-page"),
     ],
 )

@@ -138,6 +138,11 @@ class SearchIndex:
         """Words, or beginnings of words, that are one slip away."""
         if re.search(_UNSPACED, term):  # there are no words to compare, so any two characters in a row count
             return [term[at : at + 2] for at in range(len(term) - 1)][:_MOST_CORRECTIONS]
+        if len(term) == _SHORTEST_TYPO - 1:  # any other slip would make it nearly any short word
+            filled = {
+                term[:at] + letter + term[at:] for at in range(len(term)) for letter in string.ascii_lowercase
+            }
+            return sorted(filled & self._vocabulary)[:_MOST_CORRECTIONS]
         if len(term) < _SHORTEST_TYPO:
             return []
         from rapidfuzz.distance import OSA
